@@ -1,0 +1,1 @@
+"""A kiosk that gives the Wolf Motor Function Test and scores it."""

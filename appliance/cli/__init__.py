@@ -1,0 +1,1 @@
+"""The `wmft` command: wiring only."""

@@ -1,0 +1,1 @@
+"""The web application that receives visits and serves therapists."""

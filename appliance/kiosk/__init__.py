@@ -1,0 +1,1 @@
+"""The fullscreen program: a flow that decides and screens that draw."""

@@ -1,0 +1,1 @@
+"""From skeleton frames to the measures of one movement."""

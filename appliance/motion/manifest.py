@@ -1,0 +1,77 @@
+"""A manifest lists recordings with their task and arm and, for training, their person and label."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from appliance.errors import UserError
+from appliance.protocol.summary import BEST_FAS
+from appliance.protocol.tasks import Arm, Task, find_task
+from appliance.tables import read_table
+
+_ARM_SPELLINGS = {spelling: arm for arm in Arm for spelling in (arm.value, arm.value[0])}
+
+
+@dataclass(frozen=True)
+class Clip:
+    line: int
+    file: str  # as the manifest spells it
+    path: Path
+    task: Task
+    arm: Arm
+    person: str  # empty where the manifest has none, as is `visit`
+    visit: str
+    label: int | None  # read only for training
+
+
+@dataclass(frozen=True)
+class BadRow:
+    line: int
+    file: str
+    visit: str
+    problem: str  # names the manifest and the line
+
+
+def read_manifest(path: Path, *, labelled: bool = False) -> list[Clip | BadRow]:
+    """Every row in order. A row that cannot be used does not hide the others."""
+    required = ["file", "task", "arm", *(["person", "label"] if labelled else [])]
+    table = read_table(path, required)
+    if not table.rows:
+        raise UserError(f"{path}: the manifest lists no recordings")
+    columns = {name: table.texts(name) for name in [*required, "person", "visit"] if table.has(name)}
+    rows: list[Clip | BadRow] = []
+    for place, line in enumerate(table.lines):
+        cells = {name: texts[place] for name, texts in columns.items()}
+        try:
+            rows.append(_parse(path, line, cells, required))
+        except UserError as error:
+            rows.append(BadRow(line, cells["file"], cells.get("visit", ""), f"{path}, line {line}: {error}"))
+    return rows
+
+
+def _parse(manifest: Path, line: int, cells: dict[str, str], required: list[str]) -> Clip:
+    if empty := [name for name in required if not cells[name]]:
+        raise UserError(f"no {empty[0]}")
+    if (arm := _ARM_SPELLINGS.get(cells["arm"].casefold())) is None:
+        raise UserError(f"the arm is {cells['arm']!r}, not left or right")
+    label = _whole("label", cells["label"]) if "label" in cells else None
+    if label is not None and not 0 <= label <= BEST_FAS:
+        raise UserError(f"the label is {label}, outside 0-{BEST_FAS}")
+    return Clip(
+        line=line,
+        file=cells["file"],
+        path=manifest.parent / cells["file"].replace("\\", "/"),
+        task=find_task(_whole("task", cells["task"].upper().removeprefix("T"))),
+        arm=arm,
+        person=cells.get("person", ""),
+        visit=cells.get("visit", ""),
+        label=label,
+    )
+
+
+def _whole(name: str, text: str) -> int:
+    try:
+        if (value := float(text.replace(",", "."))).is_integer():
+            return int(value)
+    except ValueError:
+        pass
+    raise UserError(f"the {name} is {text!r}, not a whole number")

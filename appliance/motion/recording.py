@@ -1,0 +1,86 @@
+"""The one data structure that every source of skeletons fills."""
+
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from appliance.errors import UserError
+from appliance.motion.skeleton import MIRRORED_ORDER, Floats, Joint, Tracking
+
+FRAME_RATE_HZ = 30.0
+# Millimetres are stored in 16 bits. A Kinect sees 8 m, so anything further is a fault.
+FURTHEST_M = 32.0
+
+
+class SensorKind(StrEnum):
+    """Whose joints these are. Models, references and trends hold for one kind only."""
+
+    KINECT2 = "kinect2"  # Microsoft's skeleton; simulated people imitate it
+    KINECT2_POSE = "kinect2_pose"  # a pose model on the Kinect's colour, lifted by its depth
+    CAMERA = "camera"  # a pose model on colour alone
+
+
+@dataclass(frozen=True, eq=False)
+class Recording:
+    """One body over time. Make it with `Recording.of`, which checks and rounds."""
+
+    times_s: Floats  # (frames,), rising, from any origin
+    positions_m: Floats  # (frames, 25, 3) in camera space; NaN where a joint is not tracked
+    states: NDArray[np.uint8]  # (frames, 25) of Tracking
+    sensor: SensorKind
+
+    @classmethod
+    def of(
+        cls,
+        times_s: ArrayLike,
+        positions_m: ArrayLike,
+        states: ArrayLike | None = None,
+        sensor: SensorKind = SensorKind.KINECT2,
+    ) -> Self:
+        """Round to 1 mm and 0.1 ms, as the store does, so that a stored trial scores again the same.
+
+        A joint counts as not tracked where its state says so or its position is not a place: not finite,
+        beyond any sensor's range, or at the sensor itself, which is how the SDK leaves a joint unset.
+        """
+        times = np.round(np.asarray(times_s, dtype=np.float64), 4)
+        with np.errstate(invalid="ignore"):
+            positions = np.round(
+                np.asarray(positions_m, dtype=np.float64).reshape(len(times), len(Joint), 3), 3
+            )
+        if not np.isfinite(times).all():
+            raise UserError(f"frame {np.argmin(np.isfinite(times)) + 1} has no time")
+        if (stalled := np.flatnonzero(np.diff(times) <= 0)).size:
+            at = stalled[0]
+            raise UserError(
+                f"time runs backwards or stands still: {times[at + 1]:g} s follows {times[at]:g} s"
+            )
+        given = np.full(positions.shape[:2], Tracking.TRACKED) if states is None else np.asarray(states)
+        extent = np.abs(positions).sum(axis=2)
+        seen = (extent > 0) & (extent < FURTHEST_M) & (given != Tracking.NOT_TRACKED)
+        positions[~seen] = np.nan
+        return cls(times, positions, np.where(seen, given, 0).astype(np.uint8), sensor)
+
+    def __len__(self) -> int:
+        return len(self.times_s)
+
+    @property
+    def duration_s(self) -> float:
+        return float(self.times_s[-1] - self.times_s[0]) if len(self) else 0.0
+
+    def between(self, start_s: float, end_s: float) -> Self:
+        """The frames from `start_s` to `end_s`, both included, on the same clock."""
+        keep = (self.times_s >= start_s) & (self.times_s <= end_s)
+        return replace(
+            self, times_s=self.times_s[keep], positions_m=self.positions_m[keep], states=self.states[keep]
+        )
+
+    def mirrored(self) -> Self:
+        """The same movement made with the other side of the body."""
+        return replace(
+            self,
+            positions_m=self.positions_m[:, MIRRORED_ORDER] * (-1, 1, 1),
+            states=self.states[:, MIRRORED_ORDER],
+        )

@@ -1,0 +1,1 @@
+"""The test as data: tasks, forms, statuses and a visit's summaries."""

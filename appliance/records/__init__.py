@@ -1,0 +1,1 @@
+"""The SQLite store and what keeps it safe."""

@@ -1,0 +1,1 @@
+"""From measures to scores: the FAS, healthy references and change."""

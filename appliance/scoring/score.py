@@ -1,0 +1,49 @@
+"""What is known about a trial before it is scored, and what scoring says of it."""
+
+from dataclasses import dataclass, field
+
+from appliance.motion.recording import SensorKind
+from appliance.protocol.summary import Outcome, Status
+from appliance.protocol.tasks import TIME_LIMIT_S, Arm
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """What the kiosk knows beyond the skeleton. A file has none of it."""
+
+    go_s: float | None = None  # the go cue, on the recording's clock
+    completed: bool | None = None  # seen by the kiosk or told by the person; None if nobody could say
+    tries: int = 1
+    helped: bool = False  # by the other arm
+
+
+@dataclass(frozen=True)
+class Score:
+    """One trial's result. Times and features are measured; the FAS is estimated."""
+
+    task: int
+    arm: Arm
+    status: Status
+    sensor: SensorKind
+    model: str
+    feature_version: int
+    fas: int | None = None
+    probabilities: tuple[float, ...] | None = None  # of FAS 0 to 5
+    confidence: float | None = None  # the calibrated probability of `fas`
+    tracking_quality: float | None = None  # 0 to 1
+    onset_s: float | None = None  # the outward movement, on the recording's clock
+    end_s: float | None = None
+    movement_time_s: float | None = None  # 120 when unable
+    reaction_time_s: float | None = None  # only with a go cue
+    performance_time_s: float | None = None  # only with a go cue; 120 when unable
+    time_approximate: bool = False  # a skeleton cannot see this task's end
+    features: dict[str, float | None] = field(default_factory=dict)
+    reasons: tuple[str, ...] = ()  # up to three, for a therapist
+    review: tuple[str, ...] = ()  # why a therapist should look at this one; empty if nothing is odd
+
+    @property
+    def outcome(self) -> Outcome:
+        """For summaries: performance time, or movement time where there was no go cue."""
+        if self.status is Status.UNABLE:
+            return Outcome(self.status, self.fas, TIME_LIMIT_S)
+        return Outcome(self.status, self.fas, self.performance_time_s or self.movement_time_s)

@@ -1,0 +1,1 @@
+"""One interface over every source of skeletons."""

@@ -1,0 +1,1 @@
+"""Simulated people as a Kinect would see them."""

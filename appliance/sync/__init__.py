@@ -1,0 +1,1 @@
+"""Moving records between kiosks and the hub."""

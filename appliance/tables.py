@@ -1,0 +1,121 @@
+"""Tables as people save them: any common separator, decimal commas, empty rows, a title above the header."""
+
+import csv
+import io
+import math
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+
+from appliance.errors import UserError
+
+LARGEST_FILE_BYTES = 200_000_000
+HEADER_WITHIN_ROWS = 50
+SEPARATORS = ",;\t|"
+MISSING = frozenset({"", "na", "n/a", "nan", "null", "none", "#n/a", "-"})
+# "1,234" in a table that is separated by commas: a thousand and more, or one and a bit.
+_AMBIGUOUS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+
+
+def normalise(name: str) -> str:
+    """A column's name without the letter case, spaces and hyphens that spreadsheets and people vary."""
+    return re.sub(r"[\s_-]+", "_", name.strip().casefold())
+
+
+@dataclass(frozen=True)
+class Table:
+    path: Path
+    separator: str
+    header: list[str]
+    rows: list[list[str]]  # as read: a row may have more or fewer cells than the header
+    lines: list[int]  # where each row is in the file, from 1
+
+    @cached_property
+    def _places(self) -> dict[str, list[int]]:
+        places: dict[str, list[int]] = {}
+        for place, name in enumerate(self.header):
+            places.setdefault(normalise(name), []).append(place)
+        return places
+
+    def has(self, column: str) -> bool:
+        return normalise(column) in self._places
+
+    def place(self, column: str) -> int:
+        """Where a column stands in each row."""
+        places = self._places.get(normalise(column), [])
+        if len(places) != 1:
+            raise UserError(f"{self.path}: {'more than one' if places else 'no'} column named {column}")
+        return places[0]
+
+    def texts(self, column: str) -> list[str]:
+        """A column's cells, trimmed; a short row gives an empty one."""
+        place = self.place(column)
+        return [row[place].strip() if place < len(row) else "" for row in self.rows]
+
+    def numbers(self, column: str) -> list[float]:
+        """A column's numbers, with NaN for a cell that is empty or says that it is missing."""
+        cells = self.texts(column)
+        try:
+            return list(map(float, cells))
+        except ValueError:
+            return [self._number(cell, column, line) for cell, line in zip(cells, self.lines, strict=True)]
+
+    def _number(self, cell: str, column: str, line: int) -> float:
+        if cell.casefold() in MISSING:
+            return math.nan
+        where = f"{self.path}, line {line}: {column} is {cell[:40]!r}"
+        if self.separator == "," and _AMBIGUOUS.fullmatch(cell):
+            raise UserError(f"{where}, which could be a decimal or thousands; write decimals with a point")
+        try:
+            return float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+        except ValueError:
+            raise UserError(f"{where}, which is not a number") from None
+
+
+def read_bytes(path: Path) -> bytes:
+    """A user's file, or a one-line error."""
+    try:
+        if path.stat().st_size > LARGEST_FILE_BYTES:
+            raise UserError(f"{path}: larger than the limit of {LARGEST_FILE_BYTES // 10**6} MB")
+        content = path.read_bytes()
+    except OSError as error:
+        raise UserError(f"{path}: {error.strerror or error}") from error
+    if not content:
+        raise UserError(f"{path}: the file is empty")
+    return content
+
+
+def read_table(path: Path, required: Collection[str]) -> Table:
+    """Read a UTF-8 table. Its header is the first row that, with some separator, names the required columns."""
+    try:
+        text = read_bytes(path).decode("utf-8-sig")
+        separator, skipped = _find_header(path, text, required)
+        rows = islice(_filled_rows(text, separator), skipped, None)
+        _, header = next(rows)
+        body = list(rows)
+    except UnicodeDecodeError as error:
+        raise UserError(f"{path}: not UTF-8 text; save it as 'CSV UTF-8'") from error
+    except csv.Error as error:
+        raise UserError(f"{path}: not a table: {error}") from error
+    names = [name.strip() for name in header]
+    return Table(path, separator, names, [row for _, row in body], [line for line, _ in body])
+
+
+def _filled_rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+    return ((reader.line_num, row) for row in reader if any(map(str.strip, row)))
+
+
+def _find_header(path: Path, text: str, required: Collection[str]) -> tuple[str, int]:
+    fewest_missing = list(required)
+    for separator in SEPARATORS:
+        for place, (_, row) in enumerate(islice(_filled_rows(text[:200_000], separator), HEADER_WITHIN_ROWS)):
+            names = set(map(normalise, row))
+            missing = [name for name in required if normalise(name) not in names]
+            if not missing:
+                return separator, place
+            fewest_missing = min(fewest_missing, missing, key=len)
+    raise UserError(f"{path}: no column named {', '.join(fewest_missing)}")
