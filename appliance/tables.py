@@ -89,7 +89,7 @@ def read_bytes(path: Path) -> bytes:
 
 
 def read_table(path: Path, required: Collection[str]) -> Table:
-    """Read a UTF-8 table. Its header is the first row that, with some separator, names the required columns."""
+    """Read a UTF-8 table. Its header is the first row that names the required columns."""
     try:
         text = read_bytes(path).decode("utf-8-sig")
         separator, skipped = _find_header(path, text, required)
