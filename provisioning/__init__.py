@@ -1,0 +1,1 @@
+"""Installers, and the builders of what the package ships."""
