@@ -1,0 +1,1 @@
+"""The state machine that decides what the kiosk shows next. It never draws."""

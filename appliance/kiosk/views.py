@@ -1,0 +1,196 @@
+"""What to show. The flow makes these; the screens only draw and speak them."""
+
+from dataclasses import dataclass
+from enum import StrEnum, auto
+
+from appliance.kiosk.text import Text
+from appliance.motion.skeleton import Floats
+from appliance.protocol.tasks import Arm, Placement, Seat, Task
+
+
+class Icon(StrEnum):
+    """A drawing that carries an idea without words: large as a screen's picture, small on a button."""
+
+    WELCOME = auto()
+    YES = auto()
+    NO = auto()
+    NEXT = auto()
+    BACK = auto()
+    ERASE = auto()
+    HEAR_AGAIN = auto()
+    WATCH = auto()
+    PAUSE = auto()
+    REST = auto()
+    SKIP = auto()
+    STOP = auto()
+    LANGUAGE = auto()
+    STAFF = auto()  # a helper
+    CARD = auto()  # the person's card or slip, with its QR code
+    PERSON = auto()
+    CONSENT = auto()
+    PAIN = auto()
+    FACE = auto()  # a drooping face
+    WEAKNESS = auto()
+    SPEECH = auto()
+    DIZZY = auto()
+    EMERGENCY = auto()
+    WARNING = auto()
+    CAMERA = auto()
+    WAIT = auto()
+    READY = auto()
+    GO = auto()
+    WELL_DONE = auto()
+    LEFT_ARM = auto()  # as in a mirror: the marked arm is on the screen's left
+    RIGHT_ARM = auto()
+    BOTH_ARMS = auto()
+    HAND_UP = auto()  # the gesture that chooses
+    ARM_OUT = auto()  # the gesture that moves the focus
+    PRINTER = auto()
+
+
+class Tone(StrEnum):
+    CALM = auto()
+    READY = auto()
+    GO = auto()  # the reaction time runs from the step that first returns this: draw and sound it at once
+    GOOD = auto()
+    WARNING = auto()
+    EMERGENCY = auto()
+
+
+@dataclass(frozen=True)
+class TaskVideo:
+    """The instruction video, mirrored for the left arm; the task's still if it cannot be played."""
+
+    task: Task
+    arm: Arm
+
+
+@dataclass(frozen=True)
+class TaskStill:
+    """The task's start position with its props in place."""
+
+    task: Task
+    arm: Arm
+
+
+@dataclass(frozen=True)
+class SeatPicture:
+    """How the chair stands to the table."""
+
+    seat: Seat
+    arm: Arm
+
+
+@dataclass(frozen=True, eq=False)
+class LiveSkeleton:
+    """Bodies in camera space, (25, 3) each and NaN where untracked. With +X to the right it is a mirror."""
+
+    patient: Floats | None
+    others: tuple[Floats, ...] = ()
+    arm: Arm | None = None  # the one to mark
+
+
+class Move(StrEnum):
+    """What a helper does with the camera. Left and right are the helper's, looking at the patient."""
+
+    CLOSER = auto()
+    FURTHER = auto()
+    LEFT = auto()
+    RIGHT = auto()
+    TILT_DOWN = auto()
+    TILT_UP = auto()
+
+
+@dataclass(frozen=True)
+class PlacementGuide:
+    """Where the camera is against where it should be. Measures are None while they cannot be seen."""
+
+    target: Placement
+    arm: Arm
+    distance_cm: float | None
+    tilt_deg: float | None
+    bearing_deg: float | None
+    move: Move | None  # the one thing to do now; None when the camera is in place or sees nobody
+    held: float = 0.0  # 0 to 1: at 1 the kiosk goes on by itself
+
+
+@dataclass(frozen=True)
+class Table:
+    """A short list that fits one screen; the flow turns the pages."""
+
+    header: tuple[Text, ...]
+    rows: tuple[tuple[Text, ...], ...]
+
+
+@dataclass(frozen=True)
+class Image:
+    """A picture made elsewhere, such as a trend or a slip."""
+
+    png: bytes
+
+
+Picture = Icon | TaskVideo | TaskStill | SeatPicture | LiveSkeleton | PlacementGuide | Table | Image
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A button. No two on one screen are equal."""
+
+    label: Text
+    icon: Icon | None = None
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A field with its on-screen keys, in rows. A keyboard or a scanner can type into it too."""
+
+    shown: str  # already masked, for a PIN
+    keys: tuple[tuple[Choice, ...], ...]
+
+
+@dataclass(frozen=True)
+class Progress:
+    """Counted from 1. With both arms, `tasks` counts the tasks of both."""
+
+    task: int
+    tasks: int
+    trial: int = 0  # 0 outside a trial
+    trials: int = 0
+
+
+@dataclass(frozen=True)
+class Hold:
+    """A gesture that is being held."""
+
+    gesture: Icon  # HAND_UP or ARM_OUT
+    share: float  # 0 to 1: at 1 it counts
+
+
+@dataclass(frozen=True)
+class View:
+    """One screen. The title and lines are the captions of the speech."""
+
+    name: str  # the kind of screen, fit for a file name; nothing is decided by it
+    title: Text
+    lines: tuple[Text, ...] = ()
+    picture: Picture | None = None
+    inset: Picture | None = None  # a second, smaller picture
+    entry: Entry | None = None
+    choices: tuple[Choice, ...] = ()  # the answers
+    tools: tuple[Choice, ...] = ()  # smaller and always in the same place: hear again, pause, staff
+    speech: tuple[Text, ...] = ()
+    tone: Tone = Tone.CALM
+    # The kiosk fills in the rest.
+    focus: Choice | None = None
+    progress: Progress | None = None
+    hold: Hold | None = None
+    good_side: Arm | None = None  # what matters goes in the middle or on this side
+    language: str = "en"
+    banner: Text | None = None  # marks a simulated or replayed visit
+    showing: int = 0  # when this changes: stop speaking, say `speech`, and start any video afresh
+
+    @property
+    def buttons(self) -> tuple[Choice, ...]:
+        """Everything that can be chosen, in the order in which the focus moves."""
+        keys = (key for row in self.entry.keys for key in row) if self.entry else ()
+        return (*keys, *self.choices, *self.tools)

@@ -1,0 +1,1 @@
+"""Live perception: what the skeleton frames say, as they arrive."""
