@@ -1,0 +1,138 @@
+"""A trial, a task and a visit against a healthy reference. Larger is worse throughout."""
+
+import math
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from statistics import fmean, median_high
+
+from appliance.protocol.summary import Status
+from appliance.protocol.tasks import Arm
+from appliance.scoring.norms.demographics import UNKNOWN, Demographics
+from appliance.scoring.norms.measures import MOVEMENT_TIME, REACTION_TIME, values_of
+from appliance.scoring.norms.norm import ONE_SIDED_CUTOFF
+from appliance.scoring.norms.reference import Reference, TaskReference, mahalanobis, root_sum_of_squares
+from appliance.scoring.score import Score
+
+# Ours: scores of completed trials bend away from 8 towards 11, which leaves room for `unable` above them all.
+BEND_Z = 8.0
+COMPLETED_CEILING_Z = 11.0
+UNABLE_Z = 12.0
+
+
+@dataclass(frozen=True)
+class TrialZ:
+    """`dataclasses.asdict` gives JSON. All is empty for a trial that is missing or has no reference."""
+
+    z_task: float | None = None
+    m_score: float | None = None
+    z: dict[str, float] = field(default_factory=dict)  # by measure; empty when unable
+    reference: str | None = None  # the reference's id
+    reference_label: str | None = None
+
+
+@dataclass(frozen=True)
+class TaskZ:
+    """The median of a task's trials (the worse of two, as for the FAS)."""
+
+    z_task: float
+    m_score: float | None
+    z: dict[str, float]
+
+
+class Standing(StrEnum):
+    WITHIN = "within"  # the range that holds 95% of the reference's people
+    OUTSIDE = "outside"  # beyond it, by a reference that cannot carry a verdict for this person
+    IMPAIRED = "impaired"
+
+
+@dataclass(frozen=True)
+class VisitZ:
+    """One arm's visit. `dataclasses.asdict` gives JSON."""
+
+    arm: Arm
+    z: float  # the mean Z-Task score, in SDs of healthy people's means over as many tasks
+    standing: Standing
+    tasks: dict[int, TaskZ]  # a missing task is absent
+    reference: str
+    reference_label: str
+    people: int
+    simulated: bool  # the reference's people
+
+
+def compare_trial(reference: Reference | None, score: Score, who: Demographics = UNKNOWN) -> TrialZ:
+    if reference is None or not reference.suits(score.sensor, score.feature_version):
+        return TrialZ()
+    if (task := reference.tasks.get(score.task)) is None:
+        return TrialZ()
+    if score.status is Status.UNABLE:
+        return TrialZ(UNABLE_Z, UNABLE_Z, {}, reference.id, reference.label)
+    values = values_of(score)
+    if score.status is not Status.DONE or MOVEMENT_TIME not in values:
+        return TrialZ()
+    z = measure_zs(task, values, who.testing(score.arm))
+    return TrialZ(*composite_zs(task, z), z, reference.id, reference.label)
+
+
+def measure_zs(task: TaskReference, values: Mapping[str, float], who: Demographics) -> dict[str, float]:
+    return {name: norm.z(values[name], who) for name, norm in task.norms.items() if name in values}
+
+
+def composite_zs(task: TaskReference, z: Mapping[str, float]) -> tuple[float | None, float | None]:
+    """The Z-Task score and the M-score, with reaction time if both the trial and the reference have it."""
+    for composite in task.composites:
+        if REACTION_TIME in z or REACTION_TIME not in composite.measures:
+            zetas = task.zetas(z, composite.measures)
+            z_task = _below_unable(composite.distance.z(root_sum_of_squares(zetas)))
+            if composite.mahalanobis is None:
+                return z_task, None
+            return z_task, _below_unable(composite.mahalanobis.z(mahalanobis(zetas, composite.whitening)))
+    return None, None
+
+
+def _below_unable(z: float) -> float:
+    room = COMPLETED_CEILING_Z - BEND_Z
+    return z if z <= BEND_Z else COMPLETED_CEILING_Z - room / (1 + (z - BEND_Z) / room)
+
+
+def summarise_trials(trials: Iterable[TrialZ]) -> TaskZ | None:
+    """One task's figure, or None if it is missing."""
+    trials = list(trials)
+    if not (z_tasks := [trial.z_task for trial in trials if trial.z_task is not None]):
+        return None
+    m_scores = [trial.m_score for trial in trials if trial.m_score is not None]
+    names = dict.fromkeys(name for trial in trials for name in trial.z)
+    z = {name: median_high(trial.z[name] for trial in trials if name in trial.z) for name in names}
+    return TaskZ(median_high(z_tasks), median_high(m_scores) if m_scores else None, z)
+
+
+def compare_visit(
+    reference: Reference | None, scores: Iterable[Score], arm: Arm, who: Demographics = UNKNOWN
+) -> VisitZ | None:
+    """One arm's figures from a visit's trials; the other arm's are ignored. None if no task has a figure."""
+    trials: dict[int, list[TrialZ]] = {}
+    for score in scores:
+        if score.arm == arm:
+            trials.setdefault(score.task, []).append(compare_trial(reference, score, who))
+    tasks = {number: task for number in sorted(trials) if (task := summarise_trials(trials[number]))}
+    if reference is None or not tasks:
+        return None
+    z = visit_z(reference, tasks, tasks)
+    standing = _standing(reference, z, who)
+    return VisitZ(
+        arm, z, standing, tasks, reference.id, reference.label, reference.people, reference.simulated
+    )
+
+
+def visit_z(reference: Reference, tasks: Mapping[int, TaskZ], numbers: Collection[int]) -> float:
+    """Ours: the mean Z-Task score of these tasks, over the SD of such a mean in healthy people."""
+    return fmean(tasks[number].z_task for number in numbers) / reference.spread.sd_of_mean(len(numbers))
+
+
+def _standing(reference: Reference, z: float, who: Demographics) -> Standing:
+    if z <= ONE_SIDED_CUTOFF:
+        return Standing.WITHIN
+    if who.age_years is None or who.sex is None:
+        return Standing.OUTSIDE
+    carried = any(first <= math.floor(who.age_years) <= last for first, last in reference.verdict_ages_years)
+    return Standing.IMPAIRED if carried else Standing.OUTSIDE

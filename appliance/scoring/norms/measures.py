@@ -1,0 +1,21 @@
+"""The measures that get a Z-score: those that a Kinect resolves."""
+
+import math
+
+from appliance.scoring.norms.norm import Worse
+from appliance.scoring.score import Score
+
+MOVEMENT_TIME = "movement_time_s"
+REACTION_TIME = "reaction_time_s"
+MEASURES = {
+    MOVEMENT_TIME: Worse.HIGH,
+    "mean_speed_m_s": Worse.LOW,
+    "trunk_max_m": Worse.HIGH,
+    REACTION_TIME: Worse.HIGH,
+}
+
+
+def values_of(score: Score) -> dict[str, float]:
+    """Every number that was measured in a trial, by name."""
+    values = score.features | {MOVEMENT_TIME: score.movement_time_s, REACTION_TIME: score.reaction_time_s}
+    return {name: value for name, value in values.items() if value is not None and math.isfinite(value)}

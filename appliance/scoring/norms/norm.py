@@ -1,0 +1,155 @@
+"""One measure's healthy model, and the Z-score that it gives. `fitting.py` makes it."""
+
+import math
+from dataclasses import dataclass, field
+from enum import StrEnum
+from statistics import NormalDist
+from typing import Any, Self
+
+from appliance.scoring.norms.demographics import UNKNOWN, Demographics
+
+ONE_SIDED_CUTOFF = 1.645
+TWO_SIDED_CUTOFF = 1.96
+_FURTHEST_Z = 1e6
+_NORMAL = NormalDist()
+
+
+class Worse(StrEnum):
+    """Which values of a measure are the bad ones."""
+
+    HIGH = "high"
+    LOW = "low"
+    BOTH = "both"
+
+    @property
+    def cutoff(self) -> float:
+        """The Z-score that 5% of healthy people lie beyond."""
+        return TWO_SIDED_CUTOFF if self is Worse.BOTH else ONE_SIDED_CUTOFF
+
+
+@dataclass(frozen=True)
+class BoxCox:
+    """(u^power - 1) / power, of u = (value + shift) / scale.
+
+    Ours: the curve holds only from `lowest` to `highest`, the healthy values of u. Below, it goes on along
+    its tangent, which keeps zero finite. Above, a negative power would level off and rate a very slow person
+    like a slightly slow one, so it goes on as a logarithm.
+    """
+
+    power: float
+    shift: float
+    scale: float
+    lowest: float
+    highest: float
+
+    def __post_init__(self) -> None:
+        if not (abs(self.power) <= 10 and self.scale > 0 and 1e-30 < self.lowest <= self.highest < 1e30):
+            raise ValueError("the Box-Cox transform is out of range")
+
+    def __call__(self, value: float) -> float:
+        u = min((value + self.shift) / self.scale, 1e30)
+        if u < self.lowest:
+            return self._curve(self.lowest) + math.pow(self.lowest, self.power - 1) * (u - self.lowest)
+        if u > self.highest and self.power < 0:
+            return self._curve(self.highest) + math.pow(self.highest, self.power) * math.log(u / self.highest)
+        return self._curve(u)
+
+    def invert(self, y: float) -> float:
+        if y < (floor := self._curve(self.lowest)):
+            u = self.lowest + (y - floor) / math.pow(self.lowest, self.power - 1)
+        elif y > (top := self._curve(self.highest)) and self.power < 0:
+            u = self.highest * math.exp((y - top) / math.pow(self.highest, self.power))
+        else:
+            u = math.exp(math.log1p(self.power * y) / self.power if self.power else y)
+        return u * self.scale - self.shift
+
+    def _curve(self, u: float) -> float:
+        return math.expm1(self.power * math.log(u)) / self.power if self.power else math.log(u)
+
+
+@dataclass(frozen=True)
+class AgeModel:
+    """How the mean and SD of the transformed measure move with years from `centre_years`."""
+
+    youngest_years: float
+    oldest_years: float
+    centre_years: float
+    mean_per_year: float = 0.0
+    mean_per_year2: float = 0.0
+    sd_per_year: float = 0.0
+
+    def covers(self, age_years: float) -> bool:
+        return self.youngest_years <= age_years <= self.oldest_years
+
+    def years_from_centre(self, age_years: float) -> float:
+        """Age is never extrapolated: beyond the reference's ages, the nearest of them stands in."""
+        return min(max(age_years, self.youngest_years), self.oldest_years) - self.centre_years
+
+
+@dataclass(frozen=True)
+class Norm:
+    """z = (BoxCox(value) - predicted) / (SD x widening), turned so that larger is worse."""
+
+    worse: Worse
+    people: int
+    transform: BoxCox
+    mean: float
+    sd: float
+    widening: float  # puts the cut-off where Crawford and Howell's t puts it; near 1 in a large sample
+    age: AgeModel | None = None  # None where the ages are unknown
+    effects: dict[str, dict[str, float]] = field(default_factory=dict)  # by factor and level; mean 0
+
+    def __post_init__(self) -> None:
+        ends = [self.age.youngest_years, self.age.oldest_years] if self.age else [None]
+        for age_years in ends:
+            mean, sd = self.expected(Demographics(age_years))
+            if not (math.isfinite(mean) and 0 < sd < math.inf):
+                raise ValueError("a norm needs a finite mean and an SD above zero")
+
+    @classmethod
+    def from_dict(cls, saved: dict[str, Any]) -> Self:
+        typed = {
+            "worse": Worse(saved["worse"]),
+            "transform": BoxCox(**saved["transform"]),
+            "age": saved["age"] and AgeModel(**saved["age"]),
+            "effects": {
+                factor: {level: float(effect) for level, effect in levels.items()}
+                for factor, levels in saved["effects"].items()
+            },
+        }
+        return cls(**(saved | typed))
+
+    @property
+    def covariates(self) -> list[str]:
+        return [*(["age"] if self.age and self.age.mean_per_year else []), *self.effects]
+
+    def expected(self, who: Demographics) -> tuple[float, float]:
+        """The mean and widened SD for such a person. What is unknown counts as the reference's average."""
+        mean, sd = self.mean, self.sd
+        if self.age and who.age_years is not None:
+            years = self.age.years_from_centre(who.age_years)
+            mean += (self.age.mean_per_year + self.age.mean_per_year2 * years) * years
+            sd += self.age.sd_per_year * years
+        for factor, effects in self.effects.items():
+            mean += effects.get(who.levels[factor] or "", 0.0)
+        return mean, sd * self.widening
+
+    def z(self, value: float, who: Demographics = UNKNOWN) -> float:
+        """Larger is worse. A two-sided measure keeps its sign: it is worse the further from zero."""
+        mean, sd = self.expected(who)
+        z = min(max((self.transform(value) - mean) / sd, -_FURTHEST_Z), _FURTHEST_Z)
+        return -z if self.worse is Worse.LOW else z
+
+    def value_at(self, deviations: float, who: Demographics = UNKNOWN) -> float:
+        """The value that lies so many SDs above such a person's healthy median, in the measure's units."""
+        mean, sd = self.expected(who)
+        return self.transform.invert(mean + deviations * sd)
+
+
+def zeta(z: float, worse: Worse = Worse.HIGH) -> float:
+    """A Z-score as a distance from the best performance: Φ⁻¹((1 + Φ(z)) / 2), or |z| if two-sided."""
+    if worse is Worse.BOTH:
+        return abs(z)
+    if z > 30:  # the tail underflows near 38; this is its asymptote
+        return z + math.log(2) / z
+    return abs(_NORMAL.inv_cdf(math.erfc(z / math.sqrt(2)) / 4))

@@ -1,0 +1,160 @@
+"""A healthy reference for the whole test: each task's norms, and who they come from."""
+
+import hashlib
+import json
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from typing import Any, Self
+
+from appliance.errors import UserError
+from appliance.motion.recording import SensorKind
+from appliance.scoring.norms.norm import Norm, zeta
+
+FORMAT = 1
+LARGEST_BYTES = 5_000_000
+
+
+def root_sum_of_squares(zetas: Sequence[float]) -> float:
+    return math.hypot(*zetas)
+
+
+def mahalanobis(zetas: Sequence[float], whitening: Sequence[Sequence[float]]) -> float:
+    """The same distance once the measures' correlations in healthy people are taken out."""
+    return math.hypot(*(sum(w * value for w, value in zip(row, zetas, strict=True)) for row in whitening))
+
+
+@dataclass(frozen=True)
+class Composite:
+    """The norms that turn several measures' Z-scores into a Z-Task score and an M-score."""
+
+    measures: list[str]
+    distance: Norm
+    whitening: list[list[float]]  # the inverse Cholesky factor of the measures' correlations
+    mahalanobis: Norm | None  # None if its fit failed the check
+
+    @classmethod
+    def from_dict(cls, saved: dict[str, Any]) -> Self:
+        whitening = [[float(weight) for weight in row] for row in saved["whitening"]]
+        if {len(whitening), *map(len, whitening)} != {len(saved["measures"])}:
+            raise ValueError("the whitening does not match the measures")
+        pattern = saved["mahalanobis"] and Norm.from_dict(saved["mahalanobis"])
+        return cls(saved["measures"], Norm.from_dict(saved["distance"]), whitening, pattern)
+
+
+@dataclass(frozen=True)
+class TaskReference:
+    norms: dict[str, Norm]  # by measure
+    composites: list[Composite]  # with reaction time first, if there is one; the last needs no go cue
+
+    @classmethod
+    def from_dict(cls, saved: dict[str, Any]) -> Self:
+        norms = {measure: Norm.from_dict(norm) for measure, norm in saved["norms"].items()}
+        composites = [Composite.from_dict(composite) for composite in saved["composites"]]
+        if any(measure not in norms for composite in composites for measure in composite.measures):
+            raise ValueError("a Z-Task score uses a measure that has no norm")
+        return cls(norms, composites)
+
+    def zetas(self, z: Mapping[str, float], measures: Sequence[str]) -> list[float]:
+        """A measure that the sensor missed counts as the healthy median, so it never makes a score bad."""
+        return [zeta(z.get(measure, 0.0), self.norms[measure].worse) for measure in measures]
+
+
+@dataclass(frozen=True)
+class Spread:
+    """The variance of a figure for each task, split into what a visit's tasks share and what is their own."""
+
+    shared: float
+    own: float
+
+    def __post_init__(self) -> None:
+        if not (min(self.shared, self.own) >= 0 and 0 < self.shared + self.own < math.inf):
+            raise ValueError("a spread must be above zero")
+
+    def sd_of_mean(self, tasks: int) -> float:
+        return math.sqrt(self.shared + self.own / tasks)
+
+
+@dataclass(frozen=True)
+class Retest:
+    """How far healthy people's Z-Task scores move from one visit to the next."""
+
+    people: int
+    spread: Spread
+    factor: float  # SDs that hold 95% of such changes, by Student's t
+
+    def __post_init__(self) -> None:
+        if not self.factor > 0:
+            raise ValueError("a threshold of change must be above zero")
+
+
+@dataclass(frozen=True)
+class Reference:
+    title: str  # where the people come from
+    people: int
+    sensor: SensorKind
+    feature_version: int
+    tasks: dict[int, TaskReference]
+    spread: Spread
+    retest: Retest | None = None
+    simulated: bool = False  # made from simulated or replayed visits
+    verdict_ages_years: list[tuple[int, int]] = field(default_factory=list)  # where "impaired" may be said
+
+    @cached_property
+    def id(self) -> str:
+        """Changes whenever any number in the reference does."""
+        return f"healthy-{self.people}-{hashlib.sha256(self.to_json()).hexdigest()[:8]}"
+
+    @property
+    def label(self) -> str:
+        return f"compared with {self.people} {'simulated ' if self.simulated else ''}healthy adults"
+
+    def suits(self, sensor: SensorKind, feature_version: int) -> bool:
+        return self.sensor == sensor and self.feature_version == feature_version
+
+    def to_json(self) -> bytes:
+        return json.dumps({"format": FORMAT} | asdict(self), indent=1).encode() + b"\n"
+
+    @classmethod
+    def from_json(cls, content: bytes, source: str) -> Self:
+        """`source` names the file in an error."""
+        saved = parse_saved(content, source, FORMAT)
+        try:
+            retest = saved["retest"]
+            return cls(
+                title=str(saved["title"]),
+                people=int(saved["people"]),
+                sensor=SensorKind(saved["sensor"]),
+                feature_version=int(saved["feature_version"]),
+                tasks={int(number): TaskReference.from_dict(task) for number, task in saved["tasks"].items()},
+                spread=Spread(**saved["spread"]),
+                retest=retest and Retest(retest["people"], Spread(**retest["spread"]), retest["factor"]),
+                simulated=bool(saved["simulated"]),
+                verdict_ages_years=[(int(first), int(last)) for first, last in saved["verdict_ages_years"]],
+            )
+        except DAMAGE as error:
+            raise UserError(f"{source}: not a healthy reference for the test, or damaged: {error}") from error
+
+
+# What building from JSON of the wrong shape raises.
+DAMAGE = (ArithmeticError, AttributeError, KeyError, TypeError, ValueError)
+
+
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError(f"it holds {text}")
+    return number
+
+
+def parse_saved(content: bytes, source: str, newest_format: int) -> dict[str, Any]:
+    """The JSON object of a saved reference, whose numbers are finite and whose format this release knows."""
+    if len(content) > LARGEST_BYTES:
+        raise UserError(f"{source}: not a healthy reference: larger than {LARGEST_BYTES // 10**6} MB")
+    try:
+        saved: dict[str, Any] = json.loads(content, parse_float=_finite, parse_constant=_finite)
+        if saved["format"] > newest_format:
+            raise UserError(f"{source}: made by a newer release (format {saved['format']}); update this one")
+    except (*DAMAGE, RecursionError) as error:
+        raise UserError(f"{source}: not a healthy reference, or damaged: {error}") from error
+    return saved

@@ -1,0 +1,50 @@
+"""Which reference is in force: a centre's own for that kind of sensor, or else the shipped one."""
+
+from functools import cache
+from pathlib import Path
+
+from appliance.errors import UserError
+from appliance.folder import write_atomically
+from appliance.motion.recording import SensorKind
+from appliance.scoring.norms.reference import Reference
+from appliance.tables import read_bytes
+
+_PACKAGE = Path(__file__).parents[2]
+SHIPPED = (_PACKAGE if (_PACKAGE / "models").is_dir() else _PACKAGE.parent) / "models" / "reference.json"
+
+
+def read_reference(path: Path) -> Reference:
+    return Reference.from_json(read_bytes(path), str(path))
+
+
+@cache
+def shipped_reference() -> Reference | None:
+    return read_reference(SHIPPED) if SHIPPED.exists() else None
+
+
+def own_path(data_folder: Path, sensor: SensorKind) -> Path:
+    return data_folder / "references" / f"{sensor}.json"
+
+
+def reference_in_force(
+    data_folder: Path | None, sensor: SensorKind, feature_version: int
+) -> Reference | None:
+    """None where no healthy people were measured with this kind of sensor and these features.
+
+    A centre's own file that is damaged raises a `UserError`.
+    """
+    own = data_folder and own_path(data_folder, sensor)
+    if own and own.exists() and (reference := read_reference(own)).suits(sensor, feature_version):
+        return reference
+    shipped = shipped_reference()
+    return shipped if shipped and shipped.suits(sensor, feature_version) else None
+
+
+def install_reference(data_folder: Path, reference: Reference, feature_version: int) -> None:
+    """Put a reference in force for its kind of sensor. `feature_version` is this release's."""
+    if reference.feature_version != feature_version:
+        raise UserError(
+            f"reference {reference.id} is for feature version {reference.feature_version}, not "
+            f"{feature_version}; fit it again with `wmft norms volunteers`"
+        )
+    write_atomically(own_path(data_folder, reference.sensor), reference.to_json())
