@@ -1,0 +1,75 @@
+"""The tasks' movements, read from `choreography.toml`, which explains the fields."""
+
+import tomllib
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from appliance.simulation.body import Grip
+
+Triple = tuple[float, float, float]
+_PER_STROKE = {"arc": (0, 0, 0), "share": 1.0, "fine": False, "holds": None, "resting": False}
+
+
+@dataclass(frozen=True)
+class Key:
+    """A hand's start, or the end of one of its strokes."""
+
+    on: str
+    at: Triple
+    hand: Triple
+    grip: Grip
+    swivel: float = 20.0
+    resting: bool = False
+    arc: Triple = (0, 0, 0)
+    share: float = 1.0
+    lean: float = 0.0
+    fine: bool = False
+    holds: str | None = None
+
+
+@dataclass(frozen=True)
+class Choreography:
+    healthy_s: float
+    sway_m: tuple[float, float]
+    compensation: tuple[float, float]
+    props: dict[str, Triple]
+    start: Key
+    early_start: Key
+    strokes: tuple[Key, ...]
+    other_start: Key
+    other_strokes: tuple[Key, ...]
+
+
+def _typed(row: dict[str, Any]) -> dict[str, Any]:
+    fields = {name: tuple(value) if isinstance(value, list) else value for name, value in row.items()}
+    fields.pop("other", None)
+    return fields | ({"grip": Grip[row["grip"].upper()]} if "grip" in row else {})
+
+
+def _follow(start: Key, rows: list[dict[str, Any]]) -> tuple[Key, ...]:
+    keys = [replace(start, lean=1.0)]
+    for row in rows:
+        keys.append(replace(keys[-1], **(_PER_STROKE | _typed(row))))
+    return tuple(keys[1:])
+
+
+def _parse(row: dict[str, Any], starts: dict[str, Key]) -> Choreography:
+    start = starts[row["start"]]
+    other_start = starts["standing" if row["start"] == "standing" else "lap"]
+    return Choreography(
+        healthy_s=row["healthy_s"],
+        sway_m=tuple(row["sway_m"]),
+        compensation=tuple(row["compensation"]),
+        props=_typed(row.get("props", {})),
+        start=start,
+        early_start=starts[row.get("early_start", row["start"])],
+        strokes=_follow(start, row["strokes"]),
+        other_start=other_start,
+        other_strokes=_follow(other_start, [stroke.get("other", {}) for stroke in row["strokes"]]),
+    )
+
+
+_DATA = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+_STARTS = {name: Key(**_typed(row)) for name, row in _DATA["starts"].items()}
+CHOREOGRAPHY: dict[int, Choreography] = {row["number"]: _parse(row, _STARTS) for row in _DATA["task"]}

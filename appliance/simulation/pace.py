@@ -1,0 +1,65 @@
+"""How a movement's time is spent: in one smooth step a stroke, or in many with pauses and fumbling."""
+
+import numpy as np
+
+from appliance.motion.skeleton import Floats
+from appliance.simulation.choreography import Choreography
+from appliance.simulation.movement import Steps
+from appliance.simulation.people import Person
+
+_SHORTEST_STEP_S = 0.28
+_LONGEST_SMOOTH_S = 2.5  # nobody keeps one step going for much longer
+_BLEND = 0.25  # a stroke runs on into the next by this share of its last step
+
+
+def pace(
+    person: Person, plan: Choreography, movement_s: float, goal: float, rng: np.random.Generator
+) -> Steps:
+    """Steps that take `movement_s` to reach `goal`, in strokes along the path."""
+    strokes = plan.strokes[: int(np.ceil(goal))]
+    healthy_s = plan.healthy_s * np.array([stroke.share for stroke in strokes])
+    slowing = max(1.0, movement_s / healthy_s.sum())
+    weights = healthy_s * slowing ** np.array([1.0 if stroke.fine else 0.55 for stroke in strokes])
+    weights *= np.exp(rng.normal(0, 0.15 + 0.08 * person.level, len(strokes)) * person.irregularity)
+    times_s = movement_s * weights / weights.sum()
+
+    parts = []
+    for index, stroke in enumerate(strokes):
+        count = _count_steps(person, times_s[index], healthy_s[index], rng)
+        starts_s, durations_s = _time_steps(person, times_s[index], count, rng)
+        if index < len(strokes) - 1:
+            durations_s[-1] += min(_BLEND * durations_s[-1], 0.5 * times_s[index + 1])
+        progress = index + min(1.0, goal - index) * _advance(count, rng)
+        strays_m = rng.normal(0, person.stray_m * (1.4 if stroke.fine else 1), (count, 3))
+        strays_m[:, 1] = np.abs(strays_m[:, 1])  # the table is in the way
+        strays_m[-1] = 0
+        parts.append((starts_s + times_s[:index].sum(), durations_s, progress, strays_m))
+    return Steps(*(np.concatenate(column) for column in zip(*parts, strict=True)))
+
+
+def _count_steps(person: Person, time_s: float, healthy_s: float, rng: np.random.Generator) -> int:
+    if not person.steps_per_s:
+        return 1
+    lost_s = max(0.0, time_s - healthy_s)
+    expected = person.steps_per_s * lost_s / (1 + lost_s / 30)
+    count = max(1 + int(expected + rng.uniform()), round(time_s / _LONGEST_SMOOTH_S))
+    return max(1, min(count, int(time_s / _SHORTEST_STEP_S)))
+
+
+def _time_steps(person: Person, time_s: float, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
+    """Starts and durations that fill the time. A step either runs into the next or is followed by a pause."""
+    durations = rng.lognormal(0, 0.3, count)
+    paused = rng.uniform(size=count) < person.pausing
+    gaps = durations * np.where(paused, 1.1 + rng.exponential(0.9, count), rng.uniform(0.5, 0.85, count))
+    starts = np.cumsum(gaps) - gaps
+    scale = time_s / (starts + durations).max()
+    return starts * scale, durations * scale
+
+
+def _advance(count: int, rng: np.random.Generator) -> Floats:
+    """The share of a stroke done after each step. The first step is the largest; a long struggle slips back."""
+    gains = rng.gamma(3, size=count) / np.sqrt(np.arange(count) + 1)
+    done = np.cumsum(gains) / gains.sum()
+    slips = rng.exponential(min(0.12, 0.008 * count), count) * (rng.uniform(size=count) < 0.3)
+    done[1:-1] *= 1 - np.minimum(0.5, slips[1:-1])
+    return done

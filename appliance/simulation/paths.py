@@ -1,0 +1,157 @@
+"""From the choreography to the poses through which one person passes."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from appliance.motion.skeleton import Floats
+from appliance.protocol.tasks import Arm, Seat, Task
+from appliance.simulation import body
+from appliance.simulation.body import Build, Grip, arms_of
+from appliance.simulation.choreography import CHOREOGRAPHY, Choreography, Key
+from appliance.simulation.movement import Pose
+from appliance.simulation.people import Person
+from appliance.simulation.room import RECLINE_M, Room
+
+# Paths are laid out for the right arm and mirrored at the end.
+_OTHER, _WORKING = 0, 1
+_LEAN = [body.LEAN_RIGHT_M, body.LEAN_FORWARD_M]
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What surrounds a trial."""
+
+    room: Room = field(default_factory=Room)
+    early_start: bool = False  # the hand starts on the table in T2 and T8-T14, as people often do
+
+
+def start_pose(person: Person, task: Task, arm: Arm, setting: Setting | None = None) -> Pose:
+    """The pose in which each of this person's trials of the task begins."""
+    keys, _ = lay_path(person, task, arm, setting or Setting(), np.random.default_rng(0))
+    return Pose(person.build, keys[0])
+
+
+def raise_hand(pose: Pose, arm: Arm) -> Pose:
+    """The same pose with one hand held up above the head, palm forward."""
+    controls, build = pose.controls[None].copy(), pose.build
+    chest_m = float(build.pelvis_height_m(controls[0, body.STAND])) + build.trunk_m
+    raised = arms_of(controls)[0, body.side_of(arm)]
+    raised[body.PLACE_M] = build.collar_m + 0.1, chest_m + 0.78 * build.arm_m, 0.1
+    raised[body.HAND_DEG] = 0, 85, 0
+    raised[body.SWIVEL_DEG], raised[body.HIKE_M] = 65, 0.03
+    raised[body.GRIPS] = np.arange(len(Grip)) == Grip.FLAT
+    return Pose(build, controls[0])
+
+
+def lay_path(
+    person: Person, task: Task, arm: Arm, setting: Setting, rng: np.random.Generator
+) -> tuple[Floats, Floats]:
+    """A movement's keys and arcs. The first key depends on the person alone, the others on `rng` too."""
+    plan = CHOREOGRAPHY[task.number]
+    start = plan.early_start if setting.early_start else plan.start
+    working = (start, *plan.strokes)
+    other = (plan.other_start, *plan.other_strokes)
+    if setting.early_start and task.two_handed:
+        other = (start, *plan.other_strokes)
+    habit = np.random.default_rng([person.seed, task.number])
+    anchors = _seat(person, setting.room).anchors_m(task, person.build)
+
+    keys = np.zeros((len(working), body.CONTROLS))
+    arcs = np.zeros_like(keys[1:])
+    for side, hand in ((_OTHER, other), (_WORKING, working)):
+        arms_of(keys)[:, side] = [_arm_controls(key, anchors) for key in hand]
+        arms_of(arcs)[:, side, body.PLACE_M] = [key.arc for key in hand[1:]]
+    if start != plan.start:
+        arms_of(arcs)[0, :, body.PLACE_M] *= (0.5, 0.4, 0.15)  # there is no table edge to get round
+    keys[:, body.STAND] = task.seat is Seat.STANDING
+    keys[:, body.LEAN_FORWARD_M] = -RECLINE_M * (task.seat is not Seat.STANDING)
+
+    _scatter(keys, arcs, person, habit, rng)
+    _lean(keys, person, plan, np.array([key.lean for key in working]), habit, rng)
+    _stretch(keys, person)
+    _rest_forearm(keys, person.build, np.array([key.resting for key in working]))
+    return (keys, arcs) if arm is Arm.RIGHT else (body.mirror(keys), body.mirror(arcs))
+
+
+def _seat(person: Person, room: Room) -> Room:
+    """People with longer arms sit further from the table, and nobody sits just where they are told."""
+    miss_m = np.random.default_rng(person.seed).normal(0, 0.015, 3) * person.irregularity
+    side_m, front_m, standing_m = miss_m + (person.build.arm_m - Build().arm_m) * person.irregularity
+    return replace(
+        room,
+        side_gap_m=room.side_gap_m + side_m,
+        front_gap_m=room.front_gap_m + front_m,
+        standing_gap_m=room.standing_gap_m + standing_m,
+    )
+
+
+def _arm_controls(key: Key, anchors: dict[str, Floats]) -> list[float]:
+    grips = [float(grip is key.grip) for grip in Grip]
+    return [*(anchors[key.on] + key.at), *key.hand, key.swivel, 0.0, *grips]
+
+
+def _scatter(
+    keys: Floats, arcs: Floats, person: Person, habit: np.random.Generator, rng: np.random.Generator
+) -> None:
+    arms, scale = arms_of(keys), person.irregularity
+    arms[0, _WORKING, body.PLACE_M] += habit.normal(0, (0.018, 0.004, 0.018)) * scale
+    arms[:, _OTHER, body.PLACE_M] += habit.normal(0, (0.015, 0.004, 0.02)) * scale
+    arms[..., body.SWIVEL_DEG] += habit.normal(0, 6, 2) * scale
+    arms[..., body.HAND_DEG] += habit.normal(0, (8, 3, 8), (2, 3)) * scale
+    aim_m = habit.normal(0, (0.014, 0.003, 0.016)) + rng.normal(0, (0.007, 0.002, 0.007))
+    arms[1:, _WORKING, body.PLACE_M] += aim_m * scale
+    arcs *= np.exp((habit.normal(0, 0.25) + rng.normal(0, 0.12)) * scale)
+
+
+def _lean(
+    keys: Floats,
+    person: Person,
+    plan: Choreography,
+    shares: Floats,
+    habit: np.random.Generator,
+    rng: np.random.Generator,
+) -> None:
+    """Add the sway of health, and the lean, twist, hike and abduction that make up for a weak arm."""
+    scale = person.irregularity
+    sway, lean, hike, abduction = np.exp(habit.normal(0, (0.4, 0.3, 0.3, 0.3)) * scale)
+    direction = plan.compensation + habit.normal(0, 0.2, 2) * scale
+    wander_m = habit.normal(0, 0.004, 2) * scale
+    effort = np.exp(rng.normal(0, 0.15) * scale * (np.arange(len(keys)) > 0))
+    extra_m = min(0.2, person.lean_m * lean)
+    lean_m = np.multiply(plan.sway_m, min(2.2, person.sway * sway)) + wander_m + extra_m * direction
+    keys[:, _LEAN] += (shares * effort)[:, None] * lean_m
+    keys[:, body.TWIST_DEG] += shares * effort * 70 * extra_m * direction[1]
+
+    working = arms_of(keys)[:, _WORKING]
+    lift_m = np.maximum(0, working[1:, 1] - working[0, 1])
+    strain = effort[1:] * np.minimum(1.3, 0.6 + 2 * lift_m)
+    working[1:, body.HIKE_M] = np.minimum(0.08, 0.06 * lift_m + person.hike_m * hike * strain)
+    working[1:, body.SWIVEL_DEG] += np.minimum(45, person.abduction_deg * abduction * strain)
+
+
+def _stretch(keys: Floats, person: Person) -> None:
+    """Where the elbow cannot open far enough, turn and lean towards the target."""
+    targets = body.wrist_targets_m(keys, body.hand_axes(keys))[:, _WORKING]
+    for turns in (True, False):
+        shoulders = body.shoulders_m(person.build, keys, body.trunk_axes(person.build, keys))[:, _WORKING]
+        line = (targets - shoulders) * body.OWN_SIDE[_WORKING]
+        span_m = np.linalg.norm(line, axis=1)
+        short_m = np.clip(span_m - person.extension * person.build.arm_m, 0, 0.15)
+        if turns:
+            keys[:, body.TWIST_DEG] += np.minimum(14, 380 * short_m) * line[:, 2] / span_m
+        else:
+            keys[:, _LEAN] += (short_m / span_m)[:, None] * line[:, [0, 2]]
+
+
+def _rest_forearm(keys: Floats, build: Build, resting: Floats) -> None:
+    """Turn the elbow out until it is as high as the wrist, or as near to that as it can be."""
+    if not resting.any():
+        return
+    shoulders = body.shoulders_m(build, keys, body.trunk_axes(build, keys))
+    circle = body.elbow_circle(build, shoulders, body.wrist_targets_m(keys, body.hand_axes(keys)))
+    wrist, centre, down, out = (part[:, _WORKING, 1] for part in circle)
+    lowest = np.arctan2(-out, -down)
+    turn = np.arccos(np.clip((centre - wrist - 0.01) / np.hypot(down, out), -1, 1))
+    swivel = arms_of(keys)[:, _WORKING, body.SWIVEL_DEG]
+    swivel[:] = np.where(resting, np.minimum(85, np.degrees(lowest + turn)), swivel)

@@ -1,0 +1,120 @@
+"""One attempt at a task, free of noise, with the truth about it."""
+
+from dataclasses import dataclass, replace
+from enum import StrEnum
+
+import numpy as np
+
+from appliance.protocol.tasks import Arm, Task
+from appliance.simulation.body import HIKE_M, arms_of, side_of, trunk_axes
+from appliance.simulation.choreography import CHOREOGRAPHY, Choreography
+from appliance.simulation.movement import Movement, Steps, move
+from appliance.simulation.pace import pace
+from appliance.simulation.paths import Setting, lay_path
+from appliance.simulation.people import Person, Seed
+from appliance.simulation.times import draw_timing
+
+
+class Outcome(StrEnum):
+    COMPLETED = "completed"
+    PARTIAL = "partial"  # the arm moves, and the person gives up
+    STILL = "still"
+
+
+@dataclass(frozen=True)
+class Truth:
+    outcome: Outcome
+    go_s: float
+    reaction_s: float
+    movement_s: float  # outward only; until giving up if partial, and the time spent waiting if still
+    healthy_movement_s: float  # of a typical healthy person at this task, as is `healthy_trunk_m`
+    trunk_m: float  # SpineShoulder's furthest distance from its start
+    healthy_trunk_m: float
+    hike_m: float  # the shoulder's greatest rise on the trunk; a high reach gives up to 2 cm in health
+    steps: int  # sub-movements
+    healthy_steps: int
+
+    @property
+    def onset_s(self) -> float:
+        return self.go_s + self.reaction_s
+
+    @property
+    def end_s(self) -> float:
+        return self.onset_s + self.movement_s
+
+    @property
+    def completed(self) -> bool:
+        return self.outcome is Outcome.COMPLETED
+
+    @property
+    def moved(self) -> bool:
+        return self.outcome is not Outcome.STILL
+
+
+@dataclass(frozen=True, eq=False)
+class Performance:
+    outward: Movement  # on a clock that starts at "go", so it begins with the reaction time
+    back: Movement  # from the end of that to the start pose
+    truth: Truth
+
+
+def perform(
+    person: Person,
+    task: Task,
+    arm: Arm,
+    seed: Seed,
+    *,
+    setting: Setting | None = None,
+    outcome: Outcome | None = None,
+    movement_s: float | None = None,
+) -> Performance:
+    """Draw an attempt. `outcome` and `movement_s` overrule what the person's severity would give."""
+    if movement_s is not None and not movement_s > 0:
+        raise ValueError(f"the movement time is {movement_s} s, not above 0")
+    rng, plan = np.random.default_rng(seed), CHOREOGRAPHY[task.number]
+    timing = draw_timing(person, task, rng)
+    if outcome is None:
+        failure = Outcome.STILL if person.paralysed else Outcome.PARTIAL
+        outcome = Outcome.COMPLETED if movement_s or timing.movement_s else failure
+    if movement_s is None and outcome is Outcome.COMPLETED:
+        movement_s = timing.movement_s or plan.healthy_s * rng.uniform(8, 20)
+    movement_s = movement_s or rng.uniform(3, 10)  # before giving up
+
+    keys, arcs = lay_path(person, task, arm, setting or Setting(), rng)
+    goal = len(plan.strokes) if outcome is Outcome.COMPLETED else _give_up_at(plan, rng)
+    steps = pace(person, plan, movement_s, goal, rng)
+    if outcome is Outcome.STILL:
+        steps = Steps(np.zeros(1), np.array([movement_s]), np.zeros(1), np.zeros((1, 3)))
+    outward = Movement(
+        person.build, keys, arcs, replace(steps, starts_s=steps.starts_s + timing.reaction_s), arm
+    )
+    back_s = float(np.clip(0.7 * np.sqrt(movement_s), 0.8, 2.5)) * rng.uniform(0.9, 1.3)
+    truth = _measure(outward, plan, outcome, timing.reaction_s, movement_s)
+    return Performance(outward, move(outward.end, outward.start, back_s), truth)
+
+
+def _give_up_at(plan: Choreography, rng: np.random.Generator) -> float:
+    """Part of the way to the target, or at a prop that the fingers cannot manage."""
+    if len(plan.strokes) > 1 and rng.uniform() < 0.6:
+        return 1 + rng.uniform(0.3, 0.9)
+    return rng.uniform(0.2, 0.42)
+
+
+def _measure(
+    outward: Movement, plan: Choreography, outcome: Outcome, reaction_s: float, movement_s: float
+) -> Truth:
+    controls = outward.controls_at(np.linspace(reaction_s, reaction_s + movement_s, 40))
+    up, _ = trunk_axes(outward.build, controls)
+    hike_m = arms_of(controls)[:, side_of(outward.arm), HIKE_M]
+    return Truth(
+        outcome=outcome,
+        go_s=0.0,
+        reaction_s=float(reaction_s),
+        movement_s=float(movement_s),
+        healthy_movement_s=plan.healthy_s,
+        trunk_m=float(np.linalg.norm(up - up[0], axis=1).max() * outward.build.trunk_m),
+        healthy_trunk_m=float(np.hypot(*plan.sway_m)),
+        hike_m=float(hike_m.max() - hike_m[0]),
+        steps=0 if outcome is Outcome.STILL else len(outward.steps),
+        healthy_steps=len(plan.strokes),
+    )
