@@ -1,0 +1,51 @@
+"""The audit trail, from one catalogue of events, and the faults that staff should hear of."""
+
+from contextlib import suppress
+from enum import StrEnum
+
+from appliance.records.database import StoreError
+from appliance.records.kinds import Audit, Fault
+from appliance.records.store import Store
+
+
+class Event(StrEnum):
+    SIGNED_IN = "signed_in"
+    SIGN_IN_REFUSED = "sign_in_refused"
+    SIGNED_OUT = "signed_out"
+    PIN_CHANGED = "pin_changed"
+    ACCOUNT_CHANGED = "account_changed"
+    SETTINGS_CHANGED = "settings_changed"
+    CLOCK_CONFIRMED = "clock_confirmed"
+    ENROLLED = "enrolled"
+    VIEWED = "viewed"
+    CORRECTED = "corrected"
+    CONSENT_CHANGED = "consent_changed"
+    PLANNED = "planned"
+    NOTED = "noted"
+    RATED = "rated"
+    MERGED = "merged"
+    PRINTED = "printed"
+    EXPORTED = "exported"
+    ERASED = "erased"
+    BACKED_UP = "backed_up"
+    RESTORED = "restored"
+    PAIRED = "paired"
+    REVOKED = "revoked"
+    SYNCED = "synced"
+    IMPORTED = "imported"
+    PASSWORD_CHANGED = "password_changed"
+    MODEL_TRAINED = "model_trained"
+    MODEL_RELEASED = "model_released"
+    MODEL_ROLLED_BACK = "model_rolled_back"
+    MODEL_INSTALLED = "model_installed"
+
+
+def log(store: Store, event: Event, actor: str, person: str | None = None, detail: str = "") -> None:
+    """Record who did what. `detail` outlives erasure: it must hold no code, personal detail or result."""
+    store.add(Audit(Event(event).value, actor, person, detail))
+
+
+def report_fault(store: Store, part: str, message: str) -> None:
+    """Record a fault. A store that cannot take it must not turn it into a second one."""
+    with suppress(StoreError):
+        store.add(Fault(part, message))

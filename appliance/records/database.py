@@ -1,0 +1,148 @@
+"""The SQLite file: its place in the data folder, connections to it, and how it fails."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+
+from appliance.errors import UserError
+from appliance.folder import flush_directory
+
+DATABASE = "records.sqlite"
+BACKUPS = "backups"
+DAMAGED = "damaged"  # databases that were set aside, each in a numbered folder
+DAMAGE_MARK = "damage-found"  # left by whoever meets damage, for the next start
+WAIT_S = 30.0
+_CHECKED_WHOLE_BYTES = 24_000_000
+
+
+class StoreError(UserError):
+    """The store cannot do what was asked; nothing was half done."""
+
+
+class StoreFull(StoreError):
+    pass
+
+
+class StoreTooNew(StoreError):
+    pass
+
+
+class StoreDamaged(StoreError):
+    def __init__(self, folder: Path, cause: str) -> None:
+        super().__init__(
+            f"{folder / DATABASE}: the records are damaged ({cause}); the file is kept, and the admin can "
+            "bring them back with: wmft restore"
+        )
+
+
+def connect(path: Path, wait_s: float = WAIT_S) -> sqlite3.Connection:
+    """Connect to a file that exists. Transactions are explicit, durable, and zero what they delete."""
+    connection = sqlite3.connect(
+        uri(path, "mode=rw"), wait_s, isolation_level=None, check_same_thread=False, uri=True
+    )
+    try:
+        for setting in ("synchronous=FULL", "secure_delete=ON", "temp_store=MEMORY", "cell_size_check=ON"):
+            connection.execute(f"PRAGMA {setting}")
+    except sqlite3.Error:
+        connection.close()
+        raise
+    return connection
+
+
+def uri(path: Path, options: str) -> str:
+    return f"{path.absolute().as_uri()}?{options}"
+
+
+def error_code(error: sqlite3.Error) -> int:
+    """SQLite's primary result code; 0 for an error that Python's module raised itself."""
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF
+
+
+def is_damage(error: sqlite3.Error) -> bool:
+    return error_code(error) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+
+@contextmanager
+def plain_errors(folder: Path) -> Iterator[None]:
+    """Turn the failures of a disk or a file into words. Faults of the program pass through."""
+    try:
+        yield
+    except sqlite3.Error as error:
+        code = error_code(error)
+        if is_damage(error):
+            raise mark_damaged(folder, str(error)) from error
+        if code == sqlite3.SQLITE_FULL:
+            raise StoreFull(f"{folder}: the disk is full: ask the admin to free some space") from error
+        if code == sqlite3.SQLITE_IOERR:
+            raise StoreFull(f"{folder}: the disk is full or failing: ask the admin to check it") from error
+        if code == sqlite3.SQLITE_BUSY:
+            raise StoreError(f"{folder}: another program is holding the records: try again") from error
+        if code in (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_PERM):
+            raise StoreError(f"{folder / DATABASE}: {error}: check the folder's owner") from error
+        raise
+
+
+def mark_damaged(folder: Path, cause: str) -> StoreDamaged:
+    with suppress(OSError):
+        (folder / DAMAGE_MARK).write_text(cause, encoding="utf-8")
+    return StoreDamaged(folder, cause)
+
+
+def first_fault(connection: sqlite3.Connection) -> str | None:
+    """Read every page, and say what is wrong with the first that is not sound."""
+    verdict: str = connection.execute("PRAGMA quick_check(1)").fetchone()[0]
+    return None if verdict == "ok" else verdict.splitlines()[-1]
+
+
+def check_at_start(connection: sqlite3.Connection, folder: Path) -> None:
+    """Check a small store whole, and a large one at both ends of each table. A backup reads it all."""
+    if (folder / DAMAGE_MARK).exists():
+        raise StoreDamaged(folder, (folder / DAMAGE_MARK).read_text(encoding="utf-8"))
+    if (folder / DATABASE).stat().st_size <= _CHECKED_WHOLE_BYTES:
+        if fault := first_fault(connection):
+            raise mark_damaged(folder, fault)
+        return
+    for table in ("identity", "records", "bodies", "blobs", "visits", "merges", "erased"):
+        for end in ("ASC", "DESC"):
+            connection.execute(f"SELECT * FROM {table} ORDER BY rowid {end} LIMIT 100").fetchall()
+
+
+def in_use(path: Path) -> bool:
+    """Whether any connection, in any process, has this database open."""
+    try:
+        with closing(sqlite3.connect(uri(path, "mode=rw"), timeout=0, uri=True)) as connection:
+            connection.execute("PRAGMA locking_mode=EXCLUSIVE")
+            connection.execute("BEGIN EXCLUSIVE")
+    except sqlite3.Error as error:
+        return error_code(error) == sqlite3.SQLITE_BUSY
+    return False
+
+
+def set_aside(folder: Path) -> None:
+    """Move the database and its log into a new folder under `damaged`."""
+    if (folder / DATABASE).exists():
+        place = folder / DAMAGED / f"{max(map(_number, set_aside_copies(folder)), default=0) + 1:03}"
+        place.mkdir(mode=0o700, parents=True, exist_ok=True)
+        # The log goes first, so that it can never be taken for that of a restored database.
+        for name in (f"{DATABASE}-wal", DATABASE):
+            with suppress(FileNotFoundError):
+                (folder / name).rename(place / name)
+        flush_directory(place)
+    for name in (f"{DATABASE}-shm", DAMAGE_MARK):
+        (folder / name).unlink(missing_ok=True)
+    flush_directory(folder)
+
+
+def set_aside_copies(folder: Path) -> list[Path]:
+    """Oldest first."""
+    return sorted(folder.glob(f"{DAMAGED}/[0-9][0-9][0-9]/{DATABASE}"))
+
+
+def local_backups(folder: Path) -> list[Path]:
+    """Oldest first, by their serial numbers."""
+    return sorted(folder.glob(f"{BACKUPS}/[0-9]*.sqlite"))
+
+
+def _number(copy: Path) -> int:
+    return int(copy.parent.name)

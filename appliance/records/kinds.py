@@ -1,0 +1,231 @@
+"""What each kind of record says. Whom and which visit it concerns is in its envelope.
+
+These are stored formats. A field may be added if it has a default; any other change needs a new
+`envelope.FORMAT`.
+"""
+
+from dataclasses import dataclass, field
+from datetime import date, datetime
+from enum import StrEnum
+from typing import Annotated, Any
+
+from pydantic import AwareDatetime, Field
+
+from appliance.motion.recording import SensorKind
+from appliance.protocol.summary import BEST_FAS
+from appliance.protocol.tasks import Arm, Furniture
+from appliance.scoring.score import Attempt, Score
+
+LONGEST_NOTE = 4000
+UUID_PATTERN = r"^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$"
+
+
+class Origin(StrEnum):
+    LIVE = "live"
+    SIMULATED = "simulated"
+    REPLAYED = "replayed"
+
+
+class Sex(StrEnum):
+    FEMALE = "female"
+    MALE = "male"
+
+
+class Handedness(StrEnum):
+    """Before the stroke."""
+
+    RIGHT = "right"
+    LEFT = "left"
+    BOTH = "both"
+
+
+@dataclass(frozen=True)
+class Person:
+    """A person's details; None where they are not known. A correction is a further record."""
+
+    birth_year: Annotated[int, Field(ge=1900)] | None = None
+    sex: Sex | None = None
+    handedness: Handedness | None = None
+    weak_arm: Arm | None = None  # as the person says it; None for a healthy volunteer
+    stroke_month: Annotated[str, Field(pattern=r"^[0-9]{4}-(0[1-9]|1[0-2])$")] | None = None  # 2026-03
+    language: str = "en"
+    code: str = ""  # eight digits, given at enrolment
+
+
+@dataclass(frozen=True)
+class Consent:
+    """All that a person now agrees to. Withdrawal is a further record."""
+
+    test: bool = False
+    video: bool = False
+    volunteer: bool = False  # their visits may join the healthy references
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What a person's visits hold, until staff plan otherwise."""
+
+    form: str = "full"
+    arms: tuple[Arm, ...] = ()  # in the order of testing; empty means the weak arm
+    trials: Annotated[int, Field(ge=1, le=3)] = 3
+    standing_cleared: bool = False
+
+
+@dataclass(frozen=True)
+class Visit:
+    """The start of a visit. The record's id is the visit's id."""
+
+    started_at: Annotated[datetime, AwareDatetime]  # in the centre's time zone
+    plan: Plan
+    sensor: SensorKind
+    volunteer: bool = False
+    furniture: Furniture = field(default_factory=Furniture)
+    centre: str = ""
+
+    @property
+    def day(self) -> date:
+        return self.started_at.date()
+
+
+@dataclass(frozen=True)
+class Screening:
+    """The answers to the safety questions, by question."""
+
+    answers: dict[str, bool]
+
+
+class Ending(StrEnum):
+    FINISHED = "finished"
+    STOPPED = "stopped"  # by the person; it can be resumed that day
+    LEFT = "left"  # nobody was there any more; it can be resumed that day
+    SAFETY = "safety"  # an answer on the safety screen stopped it
+
+
+@dataclass(frozen=True)
+class VisitEnd:
+    ending: Ending
+    detail: str = ""
+
+
+class Completion(StrEnum):
+    """How the kiosk learnt whether the task was completed."""
+
+    SEEN = "seen"  # from the skeleton
+    ASKED = "asked"  # the person answered
+    TIME_LIMIT = "time_limit"
+    STOPPED = "stopped"  # the person gave the attempt up
+    ASSUMED = "assumed"  # a recording, with nobody to ask
+
+
+@dataclass(frozen=True)
+class CameraPlace:
+    """The placement as measured before a trial; None for what could not be measured."""
+
+    distance_cm: float | None = None
+    tilt_deg: float | None = None
+    bearing_deg: float | None = None
+    in_tolerance: bool | None = None
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One attempt at a task. Its skeleton is the record's blob, and its video is at `Store.video_path`."""
+
+    task: int
+    arm: Arm
+    number: int = 1  # from 1; a trial that is offered again keeps its number
+    attempt: Attempt = field(default_factory=Attempt)
+    completion: Completion | None = None
+    placement: CameraPlace | None = None
+    skipped: str | None = None  # why it was left out, such as "choice" or "standing_not_cleared"
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """A trial, or a whole visit, against healthy people. `scoring.norms` defines the figures."""
+
+    reference: str
+    figures: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Rating:
+    """A therapist's FAS for one task of a visit."""
+
+    task: int
+    arm: Arm
+    fas: Annotated[int, Field(ge=0, le=BEST_FAS)] | None  # None: it cannot be rated
+    rater: str
+    blind: bool  # given before the estimate was shown
+    note: Annotated[str, Field(max_length=LONGEST_NOTE)] = ""
+    estimate: int | None = None  # the kiosk's FAS at the time, and the model that gave it
+    model: str | None = None
+
+
+@dataclass(frozen=True)
+class Note:
+    """Words about a trial, a visit or a person."""
+
+    text: Annotated[str, Field(max_length=LONGEST_NOTE)]
+    author: str = "staff"
+    leave_out: bool = False  # the trial went wrong and counts in no result; its latest note decides
+
+
+@dataclass(frozen=True)
+class Merge:
+    """The envelope's person is a duplicate of `into`."""
+
+    into: Annotated[str, Field(pattern=UUID_PATTERN)]
+
+
+@dataclass(frozen=True)
+class Tombstone:
+    """The envelope's person was erased."""
+
+
+@dataclass(frozen=True)
+class Audit:
+    """Who did what. It outlives an erasure, so it holds ids and never a code, a detail or a result."""
+
+    event: str  # an `audit.Event`
+    actor: str
+    subject: str | None = None  # a person's id
+    detail: str = ""
+
+
+@dataclass(frozen=True)
+class Fault:
+    """Something that staff or the admin should know of. It names no person."""
+
+    part: str  # "sensor", "video", "sound", "printer", "backup", "disk", ...
+    message: str
+
+
+@dataclass(frozen=True)
+class ModelDecision:
+    action: str  # "adopted", "refused", "released", "installed" or "rolled_back"
+    model: str
+    previous: str | None = None
+    figures: dict[str, Any] = field(default_factory=dict)
+
+
+KINDS: dict[type, str] = {
+    Person: "person",
+    Consent: "consent",
+    Plan: "plan",
+    Visit: "visit",
+    Screening: "screening",
+    VisitEnd: "visit_end",
+    Trial: "trial",
+    Score: "score",
+    Comparison: "comparison",
+    Rating: "rating",
+    Note: "note",
+    Merge: "merge",
+    Tombstone: "tombstone",
+    Audit: "audit",
+    Fault: "fault",
+    ModelDecision: "model_decision",
+}
+TYPES = {name: kind for kind, name in KINDS.items()}
+IMPERSONAL = (Audit, Fault, ModelDecision)  # every other kind names its person

@@ -1,0 +1,193 @@
+"""What staff do about a person: enrol, find, correct, consent, plan, merge and erase."""
+
+from dataclasses import dataclass, fields, replace
+from typing import TypeVar
+
+from appliance.errors import UserError
+from appliance.language import LANGUAGES
+from appliance.protocol.tasks import FORMS, Arm
+from appliance.records import codes, erasure
+from appliance.records.audit import Event, log
+from appliance.records.kinds import Consent, Merge, Origin, Person, Plan, Tombstone
+from appliance.records.store import Store, new_id
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Profile:
+    """A person as they now stand, after corrections and merges."""
+
+    id: str
+    details: Person
+    consent: Consent
+    plan: Plan  # its `arms` are filled in: the weak arm, or both if there is none
+    origin: Origin
+
+    @property
+    def code(self) -> str:
+        return self.details.code
+
+    @property
+    def volunteer(self) -> bool:
+        """Whether they are healthy and let their visits join the references."""
+        return self.consent.volunteer and self.details.weak_arm is None and self.details.stroke_month is None
+
+
+def enrol(
+    store: Store,
+    details: Person,
+    consent: Consent | None = None,
+    plan: Plan | None = None,
+    *,
+    origin: Origin = Origin.LIVE,
+    actor: str = "staff",
+) -> Profile:
+    """Give a new person an id and a code."""
+    _check_details(store, details)
+    person = new_id()
+    with store.transaction():
+        taken = store.query(
+            "SELECT json_extract(body, '$.code') FROM records JOIN bodies USING (position) "
+            "WHERE kind = 'person' AND readable"
+        )
+        code = codes.new_code(store.code_prefix, {code for (code,) in taken})
+        store.add(replace(details, code=code), person=person, origin=origin, id=person)
+        if consent is not None:
+            store.add(consent, person=person, origin=origin)
+        if plan is not None:
+            store.add(_checked_plan(plan), person=person, origin=origin)
+        log(store, Event.ENROLLED, actor, person)
+    return require_profile(store, person)
+
+
+def profile(store: Store, person: str) -> Profile | None:
+    """None if the person is erased, or their record has not arrived."""
+    group = store.same_person(person)
+    records = store.find(Person, person=person)
+    if not records:
+        return None
+    survivor = min({r.person or "" for r in records}, key=group.index)
+    current = [record for record in records if record.person == survivor][-1]
+    plan = _latest(store, person, Plan())
+    if not plan.arms:
+        weak_arm = current.content.weak_arm
+        plan = replace(plan, arms=(weak_arm,) if weak_arm else (Arm.RIGHT, Arm.LEFT))
+    return Profile(survivor, current.content, _latest(store, person, Consent()), plan, Origin(current.origin))
+
+
+def require_profile(store: Store, person: str) -> Profile:
+    if (found := profile(store, person)) is None:
+        raise UserError("this person is not in the records, or has been erased")
+    return found
+
+
+def find_all_by_code(store: Store, text: str) -> list[Profile]:
+    """At the hub a code can have two holders, if two kiosks drew one prefix. Raises `BadCode`."""
+    # Codes are in no index, since an index would keep stale copies of them after an erasure.
+    records = store.select("kind = 'person' AND instr(body, ?)", [f'"{codes.parse_code(text)}"'])
+    found = (profile(store, record.person or "") for record in records)
+    return list({person.id: person for person in found if person}.values())
+
+
+def find_by_code(store: Store, text: str) -> Profile | None:
+    """Whose code this is; a duplicate's leads to the person it was merged into. Raises `BadCode`."""
+    found = find_all_by_code(store, text)
+    if len(found) > 1:
+        raise UserError("two people have this code, from kiosks with the same prefix: ask the admin")
+    return found[0] if found else None
+
+
+def everyone(store: Store) -> list[str]:
+    """The id of each person, without duplicates, in order of arrival."""
+    rows = store.query("SELECT person FROM records WHERE kind = 'person' ORDER BY position")
+    merged = {id for (id,) in store.query("SELECT duplicate FROM merges")}
+    return list(dict.fromkeys(store.same_person(id)[0] if id in merged else id for (id,) in rows))
+
+
+def correct(store: Store, person: str, details: Person, *, actor: str = "staff") -> Profile:
+    """Replace a person's details. The code stays."""
+    _check_details(store, details)
+    details = replace(details, code=require_profile(store, person).code)
+    return _amend(store, person, details, Event.CORRECTED, actor)
+
+
+def set_consent(store: Store, person: str, consent: Consent, *, actor: str = "staff") -> Profile:
+    return _amend(store, person, consent, Event.CONSENT_CHANGED, actor)
+
+
+def set_plan(store: Store, person: str, plan: Plan, *, actor: str = "staff") -> Profile:
+    return _amend(store, person, _checked_plan(plan), Event.PLANNED, actor)
+
+
+def merge(store: Store, duplicate: str, into: str, *, actor: str = "staff") -> Profile:
+    """Join two enrolments of one person. `into` keeps its details; a consent holds if neither withheld it."""
+    with store.transaction():
+        extra, kept = require_profile(store, duplicate), require_profile(store, into)
+        if extra.id == kept.id:
+            raise UserError("these two codes already belong to the same person")
+        if extra.origin != kept.origin:
+            raise UserError(f"a {extra.origin} person cannot be merged into a {kept.origin} one")
+        given = [p.consent for p in (extra, kept) if store.find(Consent, person=p.id)]
+        planned = store.find(Plan, person=kept.id)
+        store.add(Merge(kept.id), person=extra.id, origin=kept.origin)
+        if given:
+            agreed = Consent(*(all(getattr(c, item.name) for c in given) for item in fields(Consent)))
+            store.add(agreed, person=kept.id, origin=kept.origin)
+        if planned:
+            store.add(planned[-1].content, person=kept.id, origin=kept.origin)
+        log(store, Event.MERGED, actor, kept.id, extra.id)
+    return require_profile(store, into)
+
+
+def erase(store: Store, person: str, *, actor: str = "admin") -> bool:
+    """Erase a person and their duplicates from the records, the videos and the backups, for good.
+
+    False means that another program still holds the database's log; the next start or backup clears it.
+    """
+    # Once the ledger has the id, the next start completes the erasure whatever happens here.
+    erasure.write_ledger(store.folder, store.same_person(person))
+
+    def write() -> None:
+        if not store.is_erased(person):
+            store.add(Tombstone(), person=person)
+            log(store, Event.ERASED, actor, person)
+
+    store.commit(write)
+    return not store.query("SELECT 1 FROM erased WHERE NOT swept")
+
+
+def _amend(store: Store, person: str, content: object, event: Event, actor: str) -> Profile:
+    def write() -> None:
+        current = require_profile(store, person)
+        store.add(content, person=current.id, origin=current.origin)
+        log(store, event, actor, current.id)
+
+    store.commit(write)
+    return require_profile(store, person)
+
+
+def _latest(store: Store, person: str, default: T) -> T:
+    records = store.find(type(default), person=person)
+    return records[-1].content if records else default
+
+
+def _check_details(store: Store, details: Person) -> None:
+    today = store.now()
+    if details.birth_year is not None and not 1900 <= details.birth_year <= today.year:
+        raise UserError(f"the year of birth must be from 1900 to {today.year}, not {details.birth_year}")
+    if (
+        details.stroke_month
+        and not f"{details.birth_year or 1900}" <= details.stroke_month <= f"{today:%Y-%m}"
+    ):
+        raise UserError("the month of the stroke must lie between the year of birth and today")
+    if details.language not in LANGUAGES:
+        raise UserError(f"the language must be one of {', '.join(LANGUAGES)}, not {details.language!r}")
+
+
+def _checked_plan(plan: Plan) -> Plan:
+    if plan.form not in FORMS:
+        raise UserError(f"the form must be one of {', '.join(FORMS)}, not {plan.form!r}")
+    if len(set(plan.arms)) < len(plan.arms):
+        raise UserError("a plan names each arm once")
+    return plan

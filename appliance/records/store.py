@@ -1,0 +1,381 @@
+"""The store: an append-only log of records in SQLite, the same at a kiosk and at the hub."""
+
+import threading
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, Self, TypeVar
+from uuid import uuid4
+from weakref import WeakSet
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from filelock import FileLock
+from sqlite_utils import Database, Migrations
+
+from appliance.errors import UserError
+from appliance.records import clock, codes, database, erasure, schema, space
+from appliance.records.database import DATABASE, StoreDamaged, StoreFull, StoreTooNew, plain_errors
+from appliance.records.envelope import FORMAT, HEADER_FIELDS, Envelope, Record, encode, is_id
+from appliance.records.kinds import IMPERSONAL, KINDS, Merge, Origin, Tombstone, Visit
+from appliance.settings import Centre
+
+T = TypeVar("T")
+
+_COLUMNS = ", ".join(HEADER_FIELDS)
+_INSERT = f"INSERT INTO records ({_COLUMNS}, readable) VALUES ({'?, ' * len(HEADER_FIELDS)}?)"
+_BATCH = 200
+
+
+@dataclass
+class Imported:
+    """What became of the envelopes of one import. Each may be counted as delivered, but for `conflicts`."""
+
+    new: int = 0
+    known: int = 0
+    refused: int = 0  # their person was erased
+    conflicts: list[str] = field(default_factory=list)  # ids that are stored with other content, which stays
+    cloned: set[str] = field(default_factory=set)  # kiosks that used a sequence number twice; both are kept
+
+
+class Store:
+    """Open it with `Store.open`. Any thread may use it: each gets a connection of its own."""
+
+    def __init__(self, folder: Path, now: Callable[[], datetime] = clock.system_time) -> None:
+        self.folder = folder
+        self._now = now
+        self._local = threading.local()
+        self._databases: WeakSet[Database] = WeakSet()
+
+    @classmethod
+    def open(cls, folder: Path, now: Callable[[], datetime] = clock.system_time) -> Self:
+        """Open or create the store of a data folder. Raises `StoreDamaged` or `StoreTooNew`."""
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        store = cls(folder, now)
+        try:
+            with store.lock(), plain_errors(folder):
+                store._prepare()
+            store._erase_again()
+        except BaseException as error:
+            store.close()
+            if isinstance(error, StoreDamaged):
+                with store.lock():
+                    if not database.in_use(folder / DATABASE):
+                        database.set_aside(folder)
+            raise
+        return store
+
+    def close(self) -> None:
+        for db in list(self._databases):
+            db.close()
+        self._local = threading.local()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def lock(self) -> FileLock:
+        """Held by the one process that creates, migrates or replaces the database."""
+        return FileLock(self.folder / "store.lock", mode=0o600)
+
+    def _prepare(self) -> None:
+        path = self.folder / DATABASE
+        if not path.exists() or not path.stat().st_size:
+            if database.local_backups(self.folder) or database.set_aside_copies(self.folder):
+                raise StoreDamaged(self.folder, "the database is missing, empty or set aside")
+            path.touch(mode=0o600)  # SQLite gives its log the same mode
+        database.check_at_start(self.db.conn, self.folder)
+        self.db.conn.execute("PRAGMA journal_mode=WAL")
+        self._migrate(schema.migrations)
+        if not self.query("SELECT 1 FROM identity"):
+            self.query("INSERT INTO identity VALUES (?, ?, 0, 0, NULL)", [new_id(), codes.new_prefix()])
+
+    def migrate(self, migrations: Migrations) -> None:
+        """Bring another package's tables up to date. Erasure deletes rows by any column named `person`."""
+        with self.lock(), plain_errors(self.folder):
+            self._migrate(migrations)
+
+    def _migrate(self, migrations: Migrations) -> None:
+        with Database(memory=True, execute_plugins=False) as empty:
+            known = {step.name for step in migrations.pending(empty)}
+        applied = {step.name for step in migrations.applied(self.db)}
+        if applied - known:
+            raise StoreTooNew(
+                f"{self.folder / DATABASE}: a newer release wrote these records: update this one"
+            )
+        if known - applied:
+            with self.transaction():
+                migrations.apply(self.db)
+
+    # Connections
+
+    @property
+    def db(self) -> Database:
+        """This thread's connection, for packages that keep tables of their own."""
+        db: Database | None = getattr(self._local, "db", None)
+        if db is None:
+            db = self._local.db = Database(database.connect(self.folder / DATABASE), execute_plugins=False)
+            self._databases.add(db)
+        return db
+
+    def query(self, sql: str, parameters: Sequence[object] = ()) -> list[Any]:
+        with plain_errors(self.folder):
+            return self.db.conn.execute(sql, parameters).fetchall()
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """All or nothing, and on the disk when the outermost one ends. Keep it short: others wait."""
+        with plain_errors(self.folder):
+            connection = self.db.conn
+            if connection.in_transaction:
+                with self.db.atomic():
+                    yield
+                return
+            connection.execute("BEGIN IMMEDIATE")
+            try:
+                yield
+                connection.execute("COMMIT")
+            finally:
+                connection.rollback()
+        if vars(self._local).pop("erased", False):
+            self.finish_erasures()
+
+    def commit(self, write: Callable[[], T]) -> T:
+        """Run `write` in a transaction; on a full disk, again with room from the reserve."""
+        with plain_errors(self.folder):
+            nested = self.db.conn.in_transaction
+        while True:
+            try:
+                with self.transaction():
+                    return write()
+            except StoreFull:
+                if nested or not space.release_reserve(self.folder):
+                    raise
+
+    # Who and when
+
+    @property
+    def kiosk(self) -> str:
+        return str(self.query("SELECT kiosk FROM identity")[0][0])
+
+    @property
+    def code_prefix(self) -> str:
+        return str(self.query("SELECT code_prefix FROM identity")[0][0])
+
+    def set_code_prefix(self, prefix: str) -> None:
+        """For a kiosk that drew the same prefix as another. Codes that were given stay valid."""
+        if not (len(prefix) == 3 and prefix.isascii() and prefix.isdigit()):
+            raise UserError(f"a code prefix has three digits, unlike {prefix!r}")
+        self.query("UPDATE identity SET code_prefix = ?", [prefix])
+
+    def renew_identity(self) -> None:
+        """Give a cloned kiosk an id and a prefix of its own. Its records keep the id that they have."""
+        self.query("UPDATE identity SET kiosk = ?, code_prefix = ?", [new_id(), codes.new_prefix()])
+
+    def now(self) -> datetime:
+        """The time in the centre's zone."""
+        zone = Centre.load(self.folder).time_zone
+        try:
+            return self._now().astimezone(ZoneInfo(zone) if zone else None)
+        except (ZoneInfoNotFoundError, ValueError) as error:
+            raise UserError(f"centre.time_zone: {zone!r} is not a time zone such as Europe/Madrid") from error
+
+    @property
+    def trusted_time(self) -> datetime | None:
+        """When this store last made a record by a clock that it believed."""
+        ((text,),) = self.query("SELECT trusted_at FROM identity")
+        return datetime.fromisoformat(text) if text else None
+
+    def video_path(self, person: str, trial: str) -> Path:
+        """Where a trial's video belongs. Erasure removes the whole folder that it lies in."""
+        if not (is_id(person) and is_id(trial)):
+            raise ValueError(f"not ids: {person!r}, {trial!r}")
+        return self.folder / erasure.VIDEOS / person / f"{trial}.mp4"
+
+    # Records
+
+    def add(
+        self,
+        content: T,
+        *,
+        person: str | None = None,
+        visit: str | None = None,
+        about: str | None = None,
+        origin: str = Origin.LIVE,
+        blob: bytes = b"",
+        id: str | None = None,
+    ) -> Record[T]:
+        """Make a record. `people`, `visits` and `audit` have a function for each kind."""
+        if (person is None) != isinstance(content, IMPERSONAL):
+            raise ValueError(f"a {type(content).__name__} cannot have person={person}")
+        kind, body, id, origin = KINDS[type(content)], encode(content), id or new_id(), Origin(origin)
+
+        def write() -> Record[T]:
+            if kind not in erasure.KEPT_KINDS and self.is_erased(person):
+                raise UserError("this person's records have been erased")
+            now, trusted = self._now().astimezone(UTC), self.trusted_time
+            if origin == Origin.LIVE and not clock.doubt(now, trusted):
+                self.query("UPDATE identity SET trusted_at = ?", [max(now, trusted or now).isoformat()])
+            self.query("UPDATE identity SET sequence = sequence + 1, tick = tick + 1")
+            ((kiosk, sequence, tick),) = self.query("SELECT kiosk, sequence, tick FROM identity")
+            made = (kiosk, sequence, tick, now.isoformat(timespec="seconds"), origin.value)
+            envelope = Envelope(id, kind, FORMAT, *made, person, visit, about, "", body, blob).sealed()
+            envelope.verify()
+            position = self._insert(envelope, content)
+            if isinstance(content, Merge | Tombstone):
+                self._follow_merges([envelope.person])
+            return Record(*envelope.header, body, position)  # type: ignore[call-arg]
+
+        return self.commit(write)
+
+    def select(
+        self, where: str, parameters: Sequence[object] = (), order: str = "tick, id"
+    ) -> list[Record[Any]]:
+        """Readable records by an SQL condition on `records` and `body`, in causal order."""
+        source = "records JOIN bodies USING (position)"
+        sql = f"SELECT {_COLUMNS}, body, position FROM {source} WHERE readable AND {where} ORDER BY {order}"
+        return [Record(*row) for row in self.query(sql, parameters)]
+
+    def find(self, kind: type[T], *, person: str | None = None, visit: str | None = None) -> list[Record[T]]:
+        """Every record of a kind, oldest first; for a person, those of their duplicates too."""
+        if visit is not None:
+            return self.select("visit = ? AND +kind = ?", [visit, KINDS[kind]])
+        if person is not None:
+            group = self.same_person(person)
+            return self.select(f"person IN ({marks(group)}) AND kind = ?", [*group, KINDS[kind]])
+        return self.select("kind = ?", [KINDS[kind]])
+
+    def latest(self, kind: type[T], count: int = 1, before: int = 2**62) -> list[Record[T]]:
+        """The last records of a kind to arrive before a position, newest first."""
+        order = f"position DESC LIMIT {count:d}"
+        return self.select("kind = ? AND position < ?", [KINDS[kind], before], order)
+
+    def get(self, kind: type[T], id: str) -> Record[T] | None:
+        return next(iter(self.select("id = ? AND +kind = ?", [id, KINDS[kind]])), None)
+
+    def same_person(self, person: str) -> list[str]:
+        """Every id that merges join to this one. The one that stands for them all is first."""
+        rows = self.query(
+            """WITH RECURSIVE joined(id) AS (
+                SELECT ? UNION SELECT survivor FROM merges, joined WHERE duplicate = id
+                UNION SELECT duplicate FROM merges, joined WHERE survivor = id)
+            SELECT id FROM joined ORDER BY EXISTS (SELECT 1 FROM merges WHERE duplicate = id), id""",
+            [person],
+        )
+        return [id for (id,) in rows]
+
+    def _insert(self, envelope: Envelope, content: object | None) -> int:
+        execute = self.db.conn.execute
+        position = execute(_INSERT, (*envelope.header, content is not None)).lastrowid
+        assert position is not None
+        execute("INSERT INTO bodies VALUES (?, ?)", (position, envelope.body))
+        if envelope.blob:
+            execute("INSERT INTO blobs VALUES (?, ?)", (position, envelope.blob))
+        if isinstance(content, Visit):
+            whose = (envelope.id, envelope.person, envelope.kiosk, envelope.origin)
+            execute(
+                "INSERT INTO visits VALUES (?, ?, ?, ?, ?, ?)", (*whose, str(content.day), content.volunteer)
+            )
+        elif isinstance(content, Merge):
+            execute("INSERT OR IGNORE INTO merges VALUES (?, ?)", (envelope.person, content.into))
+        elif isinstance(content, Tombstone) and envelope.person and not self.is_erased(envelope.person):
+            execute("INSERT INTO erased (id) VALUES (?)", (envelope.person,))
+            erasure.blank(self.db.conn, envelope.person)
+            self._local.erased = True
+        return position
+
+    # Envelopes, for sync
+
+    @property
+    def position(self) -> int:
+        """That of the last record to arrive. No position is used twice, even after a restore."""
+        return int(self.query("SELECT coalesce(max(position), 0) FROM records")[0][0])
+
+    def envelopes(
+        self, after: int = 0, where: str = "1", parameters: Sequence[object] = ()
+    ) -> Iterator[tuple[int, Envelope]]:
+        """Records of every kind with their positions, in order of arrival, read in short transactions."""
+        sql = (
+            f"SELECT position, {_COLUMNS}, body, coalesce(blob, x'') "
+            "FROM records JOIN bodies USING (position) LEFT JOIN blobs USING (position) "
+            f"WHERE position > ? AND ({where}) ORDER BY position LIMIT {_BATCH}"
+        )
+        while rows := self.query(sql, [after, *parameters]):
+            for after, *row in rows:
+                yield after, Envelope(*row)
+
+    def receive(self, envelopes: Iterable[Envelope]) -> Imported:
+        """Import in one transaction, in any order and any number of times. `BadRecord` undoes it all."""
+        result, tick, joined = Imported(), 0, []
+        with self.transaction():
+            execute = self.db.conn.execute
+            for envelope in envelopes:
+                envelope.verify()
+                tick = max(tick, envelope.tick)
+                if stored := execute("SELECT hash FROM records WHERE id = ?", [envelope.id]).fetchone():
+                    if stored[0] == envelope.hash:
+                        result.known += 1
+                    else:
+                        result.conflicts.append(envelope.id)
+                elif envelope.kind not in erasure.KEPT_KINDS and self.is_erased(envelope.person):
+                    result.refused += 1
+                else:
+                    number = (envelope.kiosk, envelope.sequence)
+                    if execute("SELECT 1 FROM records WHERE kiosk = ? AND sequence = ?", number).fetchone():
+                        result.cloned.add(envelope.kiosk)
+                    self._insert(envelope, envelope.read())
+                    result.new += 1
+                    if envelope.kind in erasure.KEPT_KINDS:
+                        joined.append(envelope.person)
+            execute("UPDATE identity SET tick = max(tick, ?)", [tick])
+            self._follow_merges(joined)
+        return result
+
+    # Erasure
+
+    def is_erased(self, person: str | None) -> bool:
+        return self.db.conn.execute("SELECT 1 FROM erased WHERE id = ?", [person]).fetchone() is not None
+
+    def _follow_merges(self, people: Iterable[str | None]) -> None:
+        """Give a tombstone to each id that is joined to an erased one, so that each kiosk hears of it."""
+        for person in filter(None, people):
+            group = self.same_person(person)
+            living = [id for id in group if not self.is_erased(id)]
+            if 0 < len(living) < len(group):
+                self.add(Tombstone(), person=living[0])  # which follows the merges to the rest
+
+    def finish_erasures(self) -> bool:
+        """Clear erased people from files, backups and the log. False if a reader holds the log for now."""
+        people = [id for (id,) in self.query("SELECT id FROM erased WHERE NOT swept")]
+        if not people:
+            return True
+        with plain_errors(self.folder):
+            erasure.sweep(self.folder, people)
+        if self.query("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]:
+            return False
+        with self.transaction():
+            self.db.conn.executemany("UPDATE erased SET swept = 1 WHERE id = ?", [[id] for id in people])
+        return True
+
+    def _erase_again(self) -> None:
+        """Finish an erasure that was cut short, and repeat any that this database is too old to know."""
+        known = {id for (id,) in self.query("SELECT id FROM erased")}
+        if forgotten := erasure.read_ledger(self.folder) - known:
+            with self.transaction():
+                for person in sorted(forgotten):
+                    if not self.is_erased(person):
+                        self.add(Tombstone(), person=person)
+        with suppress(StoreFull, OSError):
+            self.finish_erasures()
+
+
+def new_id() -> str:
+    return str(uuid4())
+
+
+def marks(values: Collection[object]) -> str:
+    """The placeholders of an SQL list."""
+    return ", ".join("?" * len(values))

@@ -1,0 +1,211 @@
+"""Writing a visit as it happens, adding to it afterwards, and finding visits again."""
+
+import heapq
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from datetime import date
+from pathlib import Path
+from typing import TypeVar
+
+from appliance.errors import UserError
+from appliance.motion.recording import Recording, SensorKind
+from appliance.records import clock, space
+from appliance.records.audit import Event, log
+from appliance.records.envelope import Record
+from appliance.records.kinds import (
+    Comparison,
+    Ending,
+    Note,
+    Origin,
+    Plan,
+    Rating,
+    Screening,
+    Trial,
+    Visit,
+    VisitEnd,
+)
+from appliance.records.packing import pack, unpack
+from appliance.records.results import VisitResult
+from appliance.records.store import Store, marks, new_id
+from appliance.scoring.score import Score
+from appliance.settings import Centre
+
+T = TypeVar("T")
+
+
+def clock_doubt(store: Store) -> str | None:
+    """What is odd about the clock, with the remedy; None if nothing is."""
+    return clock.doubt(store.now(), store.trusted_time)
+
+
+def confirm_clock(store: Store, *, actor: str = "staff") -> None:
+    """Staff say that the date is right: the centre was closed, or the last records were misdated."""
+    with store.transaction():
+        store.query("UPDATE identity SET trusted_at = ?", [store.now().isoformat()])
+        log(store, Event.CLOCK_CONFIRMED, actor)
+
+
+def check_ready(store: Store) -> None:
+    """Raise `StoreFull` or `ClockWrong` if a live visit must not start or resume."""
+    space.make_room(store.folder)
+    if doubt := clock_doubt(store):
+        raise clock.ClockWrong(doubt)
+
+
+def begin_visit(
+    store: Store,
+    person: str,
+    plan: Plan,
+    sensor: SensorKind,
+    *,
+    origin: Origin,
+    volunteer: bool = False,
+    id: str | None = None,
+) -> str:
+    """Start a visit, dated now in the centre's zone, and return its id."""
+    if origin == Origin.LIVE:
+        check_ready(store)
+    centre, id = Centre.load(store.folder), id or new_id()
+    visit = Visit(store.now().replace(microsecond=0), plan, sensor, volunteer, centre.furniture, centre.name)
+    return store.add(visit, person=person, visit=id, origin=origin, id=id).id
+
+
+def save_trial(
+    store: Store,
+    visit: str,
+    trial: Trial,
+    recording: Recording | None = None,
+    score: Score | None = None,
+    comparison: Comparison | None = None,
+    *,
+    id: str | None = None,
+) -> str:
+    """Commit a trial with its skeleton and results, all or nothing, and return its id."""
+    blob = b"" if recording is None else pack(recording)
+
+    def write() -> str:
+        saved = _add(store, visit, trial, blob=blob, id=id).id
+        for result in (score, comparison):
+            if result is not None:
+                _add(store, visit, result, about=saved)
+        return saved
+
+    return store.commit(write)
+
+
+def save_screening(store: Store, visit: str, answers: dict[str, bool]) -> None:
+    _add(store, visit, Screening(answers))
+
+
+def end_visit(store: Store, visit: str, ending: Ending, detail: str = "") -> None:
+    _add(store, visit, VisitEnd(ending, detail))
+
+
+def add_score(store: Store, visit: str, trial: str, score: Score) -> None:
+    """Score a trial again. The new score becomes the current one, and the old one stays."""
+    _add(store, visit, score, about=trial)
+
+
+def add_comparison(store: Store, visit: str, comparison: Comparison, trial: str | None = None) -> None:
+    _add(store, visit, comparison, about=trial)
+
+
+def add_rating(store: Store, visit: str, rating: Rating) -> None:
+    with store.transaction():
+        log(store, Event.RATED, rating.rater, _add(store, visit, rating).person)
+
+
+def add_note(store: Store, visit: str, note: Note, trial: str | None = None) -> None:
+    with store.transaction():
+        log(store, Event.NOTED, note.author, _add(store, visit, note, about=trial).person)
+
+
+def _add(
+    store: Store, visit: str, content: T, about: str | None = None, blob: bytes = b"", id: str | None = None
+) -> Record[T]:
+    """Add to a visit, under its person and its origin."""
+    rows = store.query("SELECT person, origin FROM visits WHERE id = ?", [visit])
+    if not rows:
+        raise UserError("this visit is not in the records, or its person has been erased")
+    if about and not store.query("SELECT 1 FROM records WHERE id = ? AND +visit = ?", [about, visit]):
+        raise UserError("this trial is not part of the visit")
+    ((person, origin),) = rows
+    return store.add(content, person=person, visit=visit, about=about, origin=origin, blob=blob, id=id)
+
+
+def load_visit(store: Store, visit: str) -> VisitResult | None:
+    """None if it is erased, or its first record has not arrived."""
+    records = store.select("visit = ?", [visit])
+    start = next((record for record in records if record.id == visit and record.kind == "visit"), None)
+    return VisitResult(start, [r for r in records if r.person == start.person]) if start else None
+
+
+def load_recording(store: Store, trial: str) -> Recording | None:
+    """A trial's skeleton; None if it has none."""
+    rows = store.query("SELECT blob FROM records JOIN blobs USING (position) WHERE id = ?", [trial])
+    return unpack(rows[0][0]) if rows else None
+
+
+def video_path(store: Store, trial: str) -> Path | None:
+    """A trial's video, if it has one and the file is here."""
+    record = store.get(Trial, trial)
+    if record is None or record.person is None:
+        return None
+    path = store.video_path(record.person, trial)
+    return path if path.is_file() else None
+
+
+def visit_records(store: Store, person: str) -> list[Record[Visit]]:
+    """A person's visits, oldest first. Each kiosk's keep its own order; dates only interleave kiosks."""
+    by_kiosk = defaultdict(list)
+    for record in store.find(Visit, person=person):
+        by_kiosk[record.kiosk].append(record)
+    return list(heapq.merge(*by_kiosk.values(), key=lambda record: (record.content.started_at, record.id)))
+
+
+def history(store: Store, person: str, last: int | None = None) -> list[VisitResult]:
+    """A person's visits, or only the last few, oldest first."""
+    records = visit_records(store, person)
+    return list(_load(store, [record.id for record in (records[-last:] if last else records)]))
+
+
+def visits_on(store: Store, day: date | None = None) -> list[VisitResult]:
+    """The visits of a day, today by default, in order of arrival."""
+    rows = store.query("SELECT id FROM visits WHERE day = ? ORDER BY rowid", [str(day or store.now().date())])
+    return list(_load(store, [id for (id,) in rows]))
+
+
+def resumable_visit(store: Store, person: str) -> VisitResult | None:
+    """The person's last visit, if it began today at this kiosk and was cut short."""
+    for last in history(store, person, last=1):
+        here_today = last.record.kiosk == store.kiosk and last.visit.day == store.now().date()
+        if here_today and last.ending not in (Ending.FINISHED, Ending.SAFETY):
+            return last
+    return None
+
+
+def all_visits(
+    store: Store,
+    origins: Collection[str] = (Origin.LIVE,),
+    *,
+    volunteer: bool | None = None,
+    rated: bool = False,
+) -> Iterator[VisitResult]:
+    """Visits one at a time, in order of arrival. Simulated and replayed ones come only when named."""
+    sql = f"SELECT id FROM visits WHERE origin IN ({marks(origins)})"
+    if volunteer is not None:
+        sql += f" AND volunteer = {volunteer:d}"
+    if rated:
+        sql += " AND id IN (SELECT visit FROM records WHERE kind = 'rating')"
+    return _load(store, [id for (id,) in store.query(f"{sql} ORDER BY rowid", [str(o) for o in origins])])
+
+
+def changed_since(store: Store, position: int) -> tuple[list[str], int]:
+    """The visits that gained a record after a position, and the position to ask from next time."""
+    last = store.position
+    rows = store.query("SELECT visit FROM records WHERE position > ? AND position <= ?", [position, last])
+    return list(dict.fromkeys(id for (id,) in rows if id)), last
+
+
+def _load(store: Store, ids: list[str]) -> Iterator[VisitResult]:
+    return filter(None, (load_visit(store, id) for id in ids))
