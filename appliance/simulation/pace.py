@@ -57,7 +57,7 @@ def _time_steps(person: Person, time_s: float, count: int, rng: np.random.Genera
 
 
 def _advance(count: int, rng: np.random.Generator) -> Floats:
-    """The share of a stroke done after each step. The first step is the largest; a long struggle slips back."""
+    """The share of a stroke done after each step. The first is the largest; a long struggle slips back."""
     gains = rng.gamma(3, size=count) / np.sqrt(np.arange(count) + 1)
     done = np.cumsum(gains) / gains.sum()
     slips = rng.exponential(min(0.12, 0.008 * count), count) * (rng.uniform(size=count) < 0.3)
