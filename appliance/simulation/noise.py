@@ -49,9 +49,9 @@ _PARTS = {
 }
 _FINGERS = {"Hand": 1.0, "HandTip": 1.05, "Thumb": 1.0}
 _FLICKERS = (
-    _Flicker({"Wrist": 1, "Elbow": 0.25}, 44, 0.62, 0.34),
-    _Flicker({"Elbow": 1, "Wrist": 0.35}, 40, 0.36, 0.32),
-    _Flicker(_FINGERS | {"Wrist": 0.15}, 66, 0.27, 0.22),
+    _Flicker({"Wrist": 1, "Elbow": 0.25}, 44, 0.6, 0.3),
+    _Flicker({"Elbow": 1, "Wrist": 0.35}, 38, 0.34, 0.3),
+    _Flicker(_FINGERS | {"Wrist": 0.15}, 68, 0.24, 0.2),
     _Flicker({"Thumb": 1}, 50, 0.6, 0.35),
     _Flicker(_FINGERS | {"Wrist": 0.85, "Elbow": 0.7}, 130, 0.03, 0.9, spell_s=0.2),
     _Flicker({"Shoulder": 1}, 7, 0.4, 0.25),
@@ -65,6 +65,7 @@ _RUN_FRAMES = 1.45  # the mean stay at either place before the tracker chooses a
 _BIAS_WAVELENGTH_M = 0.45
 _SWAY_MM = 1.6  # of the whole upper body: breathing and settling
 _INFERRED_BEYOND_M = 0.12
+_FURTHEST_JUMP_M = 0.28
 
 
 def _part_name(joint: Joint) -> str:
@@ -154,8 +155,8 @@ class KinectNoise:
         rng, shape = self._rng, (len(speed_m_s), len(_CHANCE))
         draws = rng.random((5, *shape))
         normal = rng.normal(size=(*shape, 4))
-        offset_m = normal[..., :3] * _BY_AXIS
-        size_m = _SIZE_MM / 1000 * np.exp(0.55 * np.minimum(normal[..., 3], 2.0))
+        offset_m = normal[..., :3] * _BY_AXIS**2
+        size_m = np.minimum(_SIZE_MM / 1000 * np.exp(0.55 * normal[..., 3]), _FURTHEST_JUMP_M)
         offset_m *= (size_m / np.linalg.norm(offset_m, axis=2))[..., None]
         away = _AWAY * (0.15 + 1.7 * draws[0]) * (draws[1] < self._chance)
         spell = self._spells.follow(np.dstack([offset_m, away]), draws[2] < 1 / (_SPELL_S * FRAME_RATE_HZ))

@@ -26,10 +26,11 @@ def pace(
     parts = []
     for index, stroke in enumerate(strokes):
         count = _count_steps(person, times_s[index], healthy_s[index], rng)
-        starts_s, durations_s = _time_steps(person, times_s[index], count, rng)
+        gains = rng.gamma(3, size=count) / np.sqrt(np.arange(count) + 1)  # the first tends to be the largest
+        starts_s, durations_s = _time_steps(person, times_s[index], healthy_s[index], gains, rng)
         if index < len(strokes) - 1:
             durations_s[-1] += min(_BLEND * durations_s[-1], 0.5 * times_s[index + 1])
-        progress = index + min(1.0, goal - index) * _advance(count, rng)
+        progress = index + min(1.0, goal - index) * _advance(gains, rng)
         strays_m = rng.normal(0, person.stray_m * (1.4 if stroke.fine else 1), (count, 3))
         strays_m[:, 1] = np.abs(strays_m[:, 1])  # the table is in the way
         strays_m[-1] = 0
@@ -46,20 +47,25 @@ def _count_steps(person: Person, time_s: float, healthy_s: float, rng: np.random
     return max(1, min(count, int(time_s / _SHORTEST_STEP_S)))
 
 
-def _time_steps(person: Person, time_s: float, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
-    """Starts and durations that fill the time. A step either runs into the next or is followed by a pause."""
-    durations = rng.lognormal(0, 0.3, count)
-    paused = rng.uniform(size=count) < person.pausing
-    gaps = durations * np.where(paused, 1.1 + rng.exponential(0.9, count), rng.uniform(0.5, 0.85, count))
+def _time_steps(
+    person: Person, time_s: float, healthy_s: float, gains: Floats, rng: np.random.Generator
+) -> tuple[Floats, Floats]:
+    """Starts and durations that fill the time. A step either runs into the next or is followed by a pause.
+    Longer steps go further, and pauses come only out of the time that a healthy person would not need."""
+    count = len(gains)
+    durations = gains**0.4 * rng.lognormal(0, 0.2, count)
+    spare = max(0.0, 1 - 1.5 * healthy_s / time_s)
+    pauses = np.minimum(rng.exponential(0.9, count), 2.5) * spare
+    gaps = durations * np.where(rng.random(count) < person.pausing, 1 + pauses, rng.uniform(0.5, 0.85, count))
     starts = np.cumsum(gaps) - gaps
     scale = time_s / (starts + durations).max()
     return starts * scale, durations * scale
 
 
-def _advance(count: int, rng: np.random.Generator) -> Floats:
-    """The share of a stroke done after each step. The first is the largest; a long struggle slips back."""
-    gains = rng.gamma(3, size=count) / np.sqrt(np.arange(count) + 1)
+def _advance(gains: Floats, rng: np.random.Generator) -> Floats:
+    """The share of a stroke that is done after each step. A long struggle slips back at times."""
+    count = len(gains)
     done = np.cumsum(gains) / gains.sum()
-    slips = rng.exponential(min(0.12, 0.008 * count), count) * (rng.uniform(size=count) < 0.3)
+    slips = rng.exponential(min(0.12, 0.008 * count), count) * (rng.random(count) < 0.3)
     done[1:-1] *= 1 - np.minimum(0.5, slips[1:-1])
     return done

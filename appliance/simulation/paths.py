@@ -101,7 +101,8 @@ def _scatter(
     arms[..., body.HAND_DEG] += habit.normal(0, (8, 3, 8), (2, 3)) * scale
     aim_m = habit.normal(0, (0.014, 0.003, 0.016)) + rng.normal(0, (0.007, 0.002, 0.007))
     arms[1:, _WORKING, body.PLACE_M] += aim_m * scale
-    arcs *= np.exp((habit.normal(0, 0.25) + rng.normal(0, 0.12)) * scale)
+    swing = habit.normal((0, 0, -0.3), (0.5, 0.3, 0.5)) + rng.normal(0, 0.12, 3)
+    arms_of(arcs)[..., body.PLACE_M] *= np.maximum(1 + swing * scale, (-0.3, 0.45, -0.3))
 
 
 def _lean(

@@ -82,6 +82,8 @@ def perform(
 
     keys, arcs = lay_path(person, task, arm, setting or Setting(), rng)
     goal = len(plan.strokes) if outcome is Outcome.COMPLETED else _give_up_at(plan, rng)
+    if goal < 1:
+        arcs *= 0.25  # or the top of a reach's arc would be as high as its target
     steps = pace(person, plan, movement_s, goal, rng)
     if outcome is Outcome.STILL:
         steps = Steps(np.zeros(1), np.array([movement_s]), np.zeros(1), np.zeros((1, 3)))
@@ -97,7 +99,7 @@ def _give_up_at(plan: Choreography, rng: np.random.Generator) -> float:
     """Part of the way to the target, or at a prop that the fingers cannot manage."""
     if len(plan.strokes) > 1 and rng.uniform() < 0.6:
         return 1 + rng.uniform(0.3, 0.9)
-    return rng.uniform(0.2, 0.42)
+    return rng.uniform(0.25, 0.5)
 
 
 def _measure(
