@@ -1,18 +1,56 @@
 """The real sensor that the settings name. Nothing here can give a simulated one."""
 
 import sys
-from importlib.util import find_spec
+from functools import partial
 from pathlib import Path
 
+from appliance.motion.recording import SensorKind
+from appliance.sensors import kinect_linux, kinect_windows
+from appliance.sensors.camera import Webcam, camera_address
 from appliance.sensors.feed import ProcessFeed
-from appliance.sensors.interface import SensorError
-from appliance.sensors.settings import SensorSettings
+from appliance.sensors.interface import Sensor
+from appliance.sensors.pose.files import FILES, read_model
+from appliance.sensors.settings import Device, SensorSettings
+from appliance.settings import Centre
 
 
-def open_feed(folder: Path) -> ProcessFeed:
-    """Start capture, or raise `SensorError` if software that it needs is not installed."""
-    SensorSettings.load(folder)
-    binding = "pykinect2" if sys.platform == "win32" else "freenect2"
-    if find_spec(binding) is None:
-        raise SensorError(f"no sensor: the Kinect needs the {binding} package")
-    raise SensorError("no sensor is connected")
+def sensor_kind(settings: SensorSettings) -> SensorKind:
+    if settings.device is Device.CAMERA:
+        return SensorKind.CAMERA
+    return SensorKind.KINECT2 if sys.platform == "win32" else SensorKind.KINECT2_POSE
+
+
+def check_software(folder: Path, settings: SensorSettings) -> None:
+    """Raise `SensorError` with the remedy if a driver, an extra or the pose model is missing."""
+    kind = sensor_kind(settings)
+    if kind is SensorKind.KINECT2:
+        kinect_windows.import_binding()
+        return
+    if kind is SensorKind.KINECT2_POSE:
+        kinect_linux.import_binding()
+    for file in FILES:
+        read_model(file, folder)
+
+
+def make_sensor(folder: Path, settings: SensorSettings) -> Sensor:
+    kind = sensor_kind(settings)
+    if kind is SensorKind.KINECT2:
+        return kinect_windows.WindowsKinect()
+    from appliance.sensors.pose.sensor import PoseSensor  # LiteRT is slow to import
+
+    if kind is SensorKind.KINECT2_POSE:
+        return PoseSensor(
+            kinect_linux.LinuxKinect(), kind, folder, Centre.load(folder).furniture.table_height_m
+        )
+    webcam = Webcam(camera_address(settings.camera), settings.camera_view_deg, settings.camera_mirrors)
+    return PoseSensor(webcam, kind, folder)
+
+
+def open_feed(folder: Path, settings: SensorSettings | None = None) -> ProcessFeed:
+    """Start capture, or raise `SensorError` if software is missing.
+
+    A device that is only unplugged gives a feed whose health is `MISSING` until it is plugged in.
+    """
+    settings = settings or SensorSettings.load(folder)
+    check_software(folder, settings)
+    return ProcessFeed(partial(make_sensor, folder, settings), sensor_kind(settings))

@@ -16,6 +16,12 @@ class SensorError(UserError):
     """The sensor is missing or has failed. The message gives the remedy."""
 
 
+def missing_extra(purpose: str, extra: str, first: str = "") -> SensorError:
+    """`first` is what the admin must do before the extra will install."""
+    install = f'in the project\'s folder, run: pip install ".[{extra}]"'
+    return SensorError(f"{purpose} needs the {extra} extra; {first}{install}")
+
+
 @dataclass(frozen=True, eq=False)
 class Body:
     id: int  # changes when a person leaves and returns

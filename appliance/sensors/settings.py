@@ -6,6 +6,8 @@ from pydantic import Field
 
 from appliance.settings import Section
 
+USUAL_VIEW_DEG = 62.0  # of a webcam or a phone, across the longer side of its picture
+
 
 class Device(StrEnum):
     KINECT = "kinect"  # Microsoft's runtime on Windows, libfreenect2 elsewhere
@@ -15,9 +17,9 @@ class Device(StrEnum):
 class SensorSettings(Section):
     section = "sensor"
     device: Device = Device.KINECT
-    camera: str | None = None  # /dev/video0 if absent; on Windows, the name in Device Manager
+    camera: str | None = None  # /dev/videoN, or the name in Device Manager; the first if absent
     camera_mirrors: bool = False  # a webcam that flips its own picture would swap the arms
-    camera_view_deg: float = Field(70.0, ge=30, le=130)  # across the picture's longer side
+    camera_view_deg: float = Field(USUAL_VIEW_DEG, ge=30, le=130)
 
 
 class VideoSettings(Section):

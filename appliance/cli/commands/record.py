@@ -1,0 +1,104 @@
+"""`wmft record`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from appliance.cli.options import Data, data_folder
+from appliance.errors import UserError
+from appliance.sensors.settings import Device, SensorSettings
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+    from appliance.motion.recording import Recording
+
+app = typer.Typer()
+
+WAIT_FOR_SOMEONE_S = 30.0
+
+
+@app.command()
+def record(
+    out: Annotated[Path, typer.Argument(metavar="FILE.csv", help="Where to save the skeleton.")],
+    seconds: Annotated[float, typer.Option(help="How long to record, once someone is in view.")] = 10.0,
+    sensor: Annotated[
+        Device | None, typer.Option(help="Another sensor than the one in the settings.")
+    ] = None,
+    video: Annotated[Path | None, typer.Option(metavar="FILE", help="A video instead of a sensor.")] = None,
+    mirrored: Annotated[bool, typer.Option("--mirrored", help="The video is a mirror image.")] = False,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace FILE.csv if it exists.")] = False,
+    data: Data = None,
+) -> None:
+    """Save a skeleton CSV, which `score` and `demo --replay` read. Ctrl+C ends it early and keeps it."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    from appliance.folder import write_atomically
+    from appliance.motion.files import format_csv
+
+    if video and sensor:
+        raise UserError("give --video or --sensor, not both")
+    _check_target(out, overwrite)
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
+        if video:
+            recording, fault = _from_video(video, mirrored, data_folder(data), progress), ""
+        else:
+            recording, fault = _from_sensor(sensor, seconds, data_folder(data), progress)
+    seen = recording.states.any(axis=1)
+    if seen.sum() < 2:
+        raise UserError(fault or f"{video or 'the sensor'}: nobody was in view, so nothing was saved")
+    write_atomically(out, format_csv(recording).encode())
+    saved = f"{len(recording)} frames over {recording.duration_s:.1f} s, with a body in {seen.mean():.0%}"
+    if fault:
+        raise UserError(f"{out} holds only {saved}: {fault}")
+    print(f"{out}: {saved} ({recording.sensor})")
+
+
+def _check_target(out: Path, overwrite: bool) -> None:
+    """Before the recording, which cannot be made again."""
+    import tempfile
+
+    if out.suffix.lower() != ".csv" or out.is_dir():
+        raise UserError(f"{out}: name a file that ends in .csv")
+    if out.exists() and not overwrite:
+        raise UserError(f"{out}: exists already; choose another name, or give --overwrite")
+    try:
+        tempfile.TemporaryFile(dir=out.parent).close()
+    except OSError as error:
+        raise UserError(f"{out}: cannot be written: {error.strerror}") from error
+
+
+def _from_video(video: Path, mirrored: bool, folder: Path, progress: "Progress") -> "Recording":
+    from appliance.sensors.video_file import read_video
+
+    bar = progress.add_task("Finding the joints", total=None)
+
+    def show(done_s: float, total_s: float | None) -> None:
+        progress.update(bar, completed=done_s, total=total_s)
+
+    return read_video(video, folder, mirrored=mirrored, progress=show)
+
+
+def _from_sensor(
+    device: Device | None, seconds: float, folder: Path, progress: "Progress"
+) -> tuple["Recording", str]:
+    from appliance.motion.files import LONGEST_S
+    from appliance.sensors.configured import open_feed
+    from appliance.sensors.recorder import take, wait_for_frames
+
+    if not 0 < seconds < LONGEST_S:
+        raise UserError(f"--seconds must be above 0 and below {LONGEST_S:g}")
+    settings = SensorSettings.load(folder)
+    bar = progress.add_task("Starting the sensor", total=None)
+
+    def show(done_s: float) -> None:
+        progress.update(bar, description="Recording", completed=done_s, total=seconds)
+
+    with open_feed(folder, settings.model_copy(update={"device": device or settings.device})) as feed:
+        wait_for_frames(feed)
+        progress.update(bar, description="Waiting for someone to come into view")
+        result = take(feed, seconds, WAIT_FOR_SOMEONE_S, show)
+    return result.recording(), result.fault

@@ -1,0 +1,107 @@
+"""Pictures from a webcam, through FFmpeg's own drivers."""
+
+import sys
+import threading
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+
+import av
+import numpy as np
+from av.container import InputContainer
+from av.device import enumerate_input_devices
+from av.video.reformatter import VideoReformatter
+
+from appliance.sensors.clock import DeviceClock
+from appliance.sensors.interface import SensorError
+from appliance.sensors.pictures import Lens, Newest, Picture
+
+_LONGEST_SIDE_PX = 1280  # the pose model sees 256 pixels of the person, so more only costs time
+# The one mode that every USB camera gives at 30 frames a second.
+_MODE = {"video_size": "640x480", "framerate": "30"}
+
+
+class PictureMaker:
+    """Turns decoded frames upright and into pictures."""
+
+    def __init__(self, view_deg: float, mirrored: bool) -> None:
+        self._view_deg, self._mirrored = view_deg, mirrored
+        self._reformatter = VideoReformatter()
+
+    def make(self, frame: av.VideoFrame, time_s: float) -> Picture:
+        shrink = min(_LONGEST_SIDE_PX / max(frame.width, frame.height), 1)
+        width, height = (max(round(side * shrink), 1) for side in (frame.width, frame.height))
+        pixels = self._reformatter.reformat(frame, width, height, "rgba", threads=1).to_ndarray()
+        pixels = np.ascontiguousarray(np.rot90(pixels, round(frame.rotation / 90)), dtype=np.uint8)
+        lens = Lens.from_view(pixels.shape[1], pixels.shape[0], self._view_deg)
+        return Picture(time_s, pixels, "rgba", self._mirrored, lens)
+
+
+@dataclass(frozen=True)
+class CameraAddress:
+    driver: str
+    name: str
+    options: dict[str, str]
+
+
+def camera_address(name: str | None) -> CameraAddress:
+    """The webcam of that name, or else the first."""
+    if sys.platform == "win32":
+        return CameraAddress("dshow", f"video={name or _first_windows_camera()}", _MODE)
+    if sys.platform == "darwin":
+        return CameraAddress("avfoundation", name or "default", _MODE)
+    return CameraAddress("v4l2", name or "/dev/video0", _MODE)
+
+
+def _first_windows_camera() -> str:
+    with suppress(av.FFmpegError):
+        for device in enumerate_input_devices("dshow"):
+            if "video" in device.media_types:
+                return device.name
+    raise SensorError("no webcam is connected; plug one in, and let desktop apps use it in Windows' settings")
+
+
+class Webcam:
+    def __init__(self, address: CameraAddress, view_deg: float, mirrored: bool) -> None:
+        self._address = address
+        self._maker = PictureMaker(view_deg, mirrored)
+        self._arrivals: Newest[tuple[av.VideoFrame, float] | SensorError] = Newest()
+        self._stop = threading.Event()
+        self._reader: threading.Thread | None = None
+
+    def open(self) -> None:
+        self.close()
+        try:
+            container = av.open(self._address.name, "r", self._address.driver, self._address.options)
+        except (av.FFmpegError, OSError) as error:
+            raise SensorError(
+                f"the webcam {self._address.name} cannot be opened ({error.strerror}); plug it in, close "
+                "other programs that use it, and on Linux add this user to the group video"
+            ) from error
+        self._arrivals, self._stop = Newest(), threading.Event()
+        self._reader = threading.Thread(target=self._pump, args=(container,), daemon=True)
+        self._reader.start()
+
+    def read(self, timeout_s: float) -> Picture | None:
+        if isinstance(arrival := self._arrivals.take(timeout_s), SensorError):
+            raise arrival
+        return arrival and self._maker.make(*arrival)
+
+    def close(self) -> None:
+        self._stop.set()
+        if self._reader is not None:
+            self._reader.join(1)
+            self._reader = None
+
+    def _pump(self, container: InputContainer) -> None:
+        arrivals, stop, clock, cause = self._arrivals, self._stop, DeviceClock(), "its pictures ended"
+        try:
+            with container:
+                for frame in container.decode(video=0):
+                    if stop.is_set():
+                        return
+                    if (time_s := clock.place(frame.time or 0.0, time.perf_counter())) is not None:
+                        arrivals.put((frame, time_s))
+        except (av.FFmpegError, OSError) as error:
+            cause = error.strerror or str(error)
+        arrivals.put(SensorError(f"the webcam stopped ({cause}); check its cable"))

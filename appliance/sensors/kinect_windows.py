@@ -1,0 +1,153 @@
+"""Microsoft's skeleton, through the COM interfaces that pykinect2 describes."""
+
+import ctypes
+import importlib
+import logging
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from types import ModuleType
+from typing import Any
+from unittest import mock
+
+import numpy as np
+
+from appliance.motion.recording import SensorKind
+from appliance.motion.skeleton import Joint, Tracking
+from appliance.sensors.clock import DeviceClock
+from appliance.sensors.interface import Body, Frame, SensorError, missing_extra
+from appliance.sensors.video_writer import VideoWriter
+
+BODY_SLOTS = 6
+_TICK_S = 1e-7
+_POLL_S = 0.003
+_NO_FRAME_YET = 0x8000000A  # E_PENDING
+_COLOUR_SHAPE = (1080, 1920, 4)
+_JOINT = np.dtype([("type", "<i4"), ("position_m", "<f4", 3), ("state", "<i4")])
+
+log = logging.getLogger(__name__)
+
+
+def import_binding() -> ModuleType:
+    """`pykinect2.PyKinectV2` as published, with two checks set aside for the length of its import.
+
+    It asserts the 32-bit size of a structure that nothing here uses, and names no version of comtypes.
+    """
+    true_size = ctypes.sizeof
+
+    def size(thing: Any) -> int:
+        return 72 if getattr(thing, "__name__", "") == "tagSTATSTG" else true_size(thing)
+
+    try:
+        importlib.import_module("comtypes.hresult")
+        with mock.patch("ctypes.sizeof", size), mock.patch("comtypes._check_version"):
+            return importlib.import_module("pykinect2.PyKinectV2")
+    except ModuleNotFoundError as error:
+        raise missing_extra("the Kinect", "kinect-windows") from error
+    except OSError as error:
+        raise SensorError(
+            "Kinect20.dll cannot be loaded; install Microsoft's Kinect for Windows Runtime 2.0"
+        ) from error
+
+
+class WindowsKinect:
+    """comtypes releases a COM object when its last name goes. The runtime gives no further frame until
+    the last one is released, so frames live only in local variables."""
+
+    kind = SensorKind.KINECT2
+
+    def __init__(self, now_s: Callable[[], float] = time.perf_counter) -> None:
+        self._now_s = now_s
+        self._clock = DeviceClock()
+        self._video = VideoWriter()
+        self._binding: Any = None
+        self._sensor: Any = None
+        self._bodies: Any = None
+        self._colour: Any = None
+
+    def open(self) -> None:
+        """This succeeds with the sensor unplugged too; then no frames come."""
+        self.close()
+        self._binding = import_binding()
+        sensor = ctypes.POINTER(self._binding.IKinectSensor)()
+        try:
+            self._binding.DefaultKinectSensor._GetDefaultKinectSensorProto(ctypes.byref(sensor))
+            self._sensor = sensor
+            self._sensor.Open()
+            self._bodies = self._sensor.BodyFrameSource.OpenReader()
+        except (self._binding.COMError, OSError) as error:
+            raise _runtime_failure(error) from error
+
+    def read(self, timeout_s: float) -> Frame | None:
+        deadline_s = time.perf_counter() + timeout_s
+        try:
+            while (frame := self._read_bodies()) is None and time.perf_counter() < deadline_s:
+                time.sleep(_POLL_S)
+        except self._binding.COMError as error:
+            raise _runtime_failure(error) from error
+        if not self._video.filming:
+            self._colour = None  # without consent, no picture enters this program
+        elif frame is not None:
+            self._film()
+        return frame
+
+    def receive(self, message: object) -> None:
+        self._video.receive(message)
+
+    def close(self) -> None:
+        self._video.close()
+        sensor, self._sensor, self._bodies, self._colour = self._sensor, None, None, None
+        if sensor is not None:
+            with suppress(self._binding.COMError):
+                sensor.Close()
+
+    def _acquire(self, reader: Any) -> Any:
+        try:
+            return reader.AcquireLatestFrame()
+        except self._binding.COMError as error:
+            if error.hresult & 0xFFFFFFFF != _NO_FRAME_YET:
+                raise
+            return None
+
+    def _read_bodies(self) -> Frame | None:
+        if not (frame := self._acquire(self._bodies)):
+            return None
+        if (time_s := self._clock.place(frame.RelativeTime * _TICK_S, self._now_s())) is None:
+            return None
+        slots = (ctypes.POINTER(self._binding.IBody) * BODY_SLOTS)()
+        frame.GetAndRefreshBodyData(BODY_SLOTS, slots)
+        # Each look at a slot makes an object that releases the body, so each slot is looked at once.
+        bodies: list[Any] = list(slots)
+        plane = frame.FloorClipPlane
+        floor = (plane.x, plane.y, plane.z, plane.w) if plane.y > 0 and plane.w > 0 else None
+        return Frame(
+            time_s, tuple(self._read_body(body) for body in bodies if body and body.IsTracked), floor
+        )
+
+    def _read_body(self, body: Any) -> Body:
+        raw = (self._binding._Joint * len(Joint))()
+        body.GetJoints(len(Joint), raw)
+        joints = np.frombuffer(raw, _JOINT)
+        states, positions_m = joints["state"].astype(np.uint8), joints["position_m"].astype(np.float64)
+        positions_m[states == Tracking.NOT_TRACKED] = np.nan
+        return Body(body.TrackingId, positions_m, states)
+
+    def _film(self) -> None:
+        """Colour has its own reader: it may slow down or fail, and bodies still come."""
+        try:
+            self._colour = self._colour or self._sensor.ColorFrameSource.OpenReader()
+            if frame := self._acquire(self._colour):
+                pixels = np.empty(_COLOUR_SHAPE, np.uint8)
+                target = pixels.ctypes.data_as(ctypes.POINTER(ctypes.c_ubyte))
+                frame.CopyConvertedFrameDataToArray(pixels.size, target, self._binding.ColorImageFormat_Bgra)
+                self._video.add(self._clock.convert(frame.RelativeTime * _TICK_S), pixels, "bgra", True)
+        except self._binding.COMError as error:
+            log.info("no colour from the Kinect: %s", error)
+
+
+def _runtime_failure(error: Exception) -> SensorError:
+    code = getattr(error, "hresult", None) or getattr(error, "winerror", None) or 0
+    return SensorError(
+        f"the Kinect runtime failed (error {code & 0xFFFFFFFF:#010x}); check the power supply and the USB 3 "
+        "cable, and that the KinectMonitor service runs"
+    )

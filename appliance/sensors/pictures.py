@@ -1,0 +1,72 @@
+"""Colour, with depth where there is any. Pictures never leave the capture process."""
+
+import math
+import threading
+from collections import deque
+from dataclasses import dataclass
+from typing import Generic, Literal, Protocol, Self, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from appliance.motion.skeleton import Floats
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Lens:
+    """A pinhole camera, in pixels from the picture's top left corner."""
+
+    focal_px: float
+    centre_px: tuple[float, float]
+
+    @classmethod
+    def from_view(cls, width: int, height: int, view_deg: float) -> Self:
+        """`view_deg` is the angle across the picture's longer side."""
+        return cls(max(width, height) / 2 / math.tan(math.radians(view_deg / 2)), (width / 2, height / 2))
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    time_s: float
+    pixels: NDArray[np.uint8]  # (height, width, 4)
+    layout: Literal["rgba", "bgra"]  # the fourth byte is unused
+    mirrored: bool  # the person's right is on the picture's right, as a Kinect gives it
+    lens: Lens
+    depth_mm: NDArray[np.float32] | None = None  # (height, width); valid only until the next read
+
+    def rays(self, points_px: Floats) -> Floats:
+        """Camera-space positions (..., 3) that points (..., 2) would have at a depth of 1 m."""
+        slopes = (points_px - self.lens.centre_px) / self.lens.focal_px * (1 if self.mirrored else -1, -1)
+        return np.concatenate([slopes, np.ones_like(slopes[..., :1])], axis=-1)
+
+
+def depth_in_metres(depth_mm: NDArray[np.float32]) -> Floats:
+    """NaN in the holes, which a Kinect marks as zero, negative, not finite or out of its range."""
+    return np.where((depth_mm > 300) & (depth_mm < 8000), depth_mm.astype(np.float64) / 1000, np.nan)
+
+
+class PictureSource(Protocol):
+    """Like a `Sensor`, but of pictures."""
+
+    def open(self) -> None: ...
+    def read(self, timeout_s: float) -> Picture | None: ...
+    def close(self) -> None: ...
+
+
+class Newest(Generic[T]):
+    """From a driver's thread to its reader. A slow reader misses frames instead of falling behind."""
+
+    def __init__(self, capacity: int = 3) -> None:
+        self._items: deque[T] = deque(maxlen=capacity)
+        self._arrival = threading.Condition()
+
+    def put(self, item: T) -> None:
+        with self._arrival:
+            self._items.append(item)
+            self._arrival.notify()
+
+    def take(self, timeout_s: float) -> T | None:
+        with self._arrival:
+            return self._items.popleft() if self._arrival.wait_for(lambda: self._items, timeout_s) else None

@@ -1,0 +1,160 @@
+"""BlazePose's two networks in LiteRT (Bazarevsky et al. 2020), with MediaPipe's published constants."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import flatbuffers
+import numpy as np
+from ai_edge_litert import schema_py_generated as schema
+from ai_edge_litert.interpreter import Interpreter
+from numpy.typing import NDArray
+from PIL import Image
+
+from appliance.motion.skeleton import Floats
+from appliance.sensors.pictures import Picture
+
+BODY_POINTS = 33  # then come the two points that frame the next crop, and four unused ones
+_CROP_MARGIN = 1.25
+_HEAT_WINDOW = np.arange(-3, 4)
+
+
+@dataclass(frozen=True, eq=False)
+class Crop:
+    """A turned square of a picture. It undoes a mirror, so that the networks name left and right truly."""
+
+    centre_px: Floats
+    axes_px: Floats  # (2, 2): its top side from left to right, and its left side from top to bottom
+
+    @classmethod
+    def upright(cls, centre_px: Floats, down_px: Floats, mirrored: bool) -> Self:
+        right_px = np.array([down_px[1], -down_px[0]]) * (-1 if mirrored else 1)
+        return cls(centre_px, np.array([right_px, down_px]))
+
+    @classmethod
+    def around_body(cls, hips_px: Floats, crown_px: Floats, mirrored: bool) -> Self:
+        return cls.upright(hips_px, (hips_px - crown_px) * 2 * _CROP_MARGIN, mirrored)
+
+    @property
+    def side_px(self) -> float:
+        return float(np.hypot(*self.axes_px[0]))
+
+    def to_picture(self, shares: Floats) -> Floats:
+        """From shares of the crop's sides, 0 to 1, to the picture's pixels."""
+        return self.centre_px + (shares - 0.5) @ self.axes_px
+
+    def cut(self, picture: Picture, side: int) -> NDArray[np.uint8]:
+        """RGB, black beyond the picture's edge. Only these pixels are read, whatever the picture's size."""
+        height, width = picture.pixels.shape[:2]
+        whole = Image.frombuffer("RGBX", (width, height), picture.pixels, "raw", "RGBX", 0, 1)
+        affine = np.column_stack([self.axes_px.T / side, self.to_picture(np.zeros(2))]).ravel().tolist()
+        part = whole.transform((side, side), Image.Transform.AFFINE, affine, Image.Resampling.BILINEAR)
+        packed = part.convert("RGB").tobytes("raw", "BGR" if picture.layout == "bgra" else "RGB")
+        return np.frombuffer(packed, np.uint8).reshape(side, side, 3)
+
+
+class Landmarks(NamedTuple):
+    points_px: Floats  # (33, 2)
+    model_m: Floats  # (33, 3): the network's own guess about the hips; x right, y down, z away
+    visibility: Floats  # (33,), 0 to 1
+    next_crop: Crop
+
+
+class _Network:
+    def __init__(self, content: bytes) -> None:
+        self._interpreter = Interpreter(model_content=content, num_threads=1)
+        self._interpreter.allocate_tensors()
+        (entry,) = self._interpreter.get_input_details()
+        self.side = int(entry["shape"][1])
+        self._input = self._interpreter.tensor(entry["index"])
+        self._outputs = [output["index"] for output in self._interpreter.get_output_details()]
+
+    def run(self, rgb: NDArray[np.uint8], lowest: float) -> list[NDArray[np.float32]]:
+        """The outputs for a crop whose values are scaled from `lowest` to 1."""
+        np.multiply(rgb, np.float32((1 - lowest) / 255), out=self._input()[0])
+        if lowest:
+            self._input()[0] += lowest
+        self._interpreter.invoke()
+        return [self._interpreter.get_tensor(index)[0] for index in self._outputs]
+
+
+class Detector:
+    """Finds people by their faces."""
+
+    def __init__(self, content: bytes) -> None:
+        self._network = _Network(content)
+        grids = [
+            np.repeat((np.indices((cells, cells))[::-1].reshape(2, -1).T + 0.5) / cells, anchors, axis=0)
+            for cells, anchors in ((28, 2), (14, 2), (7, 6))
+        ]
+        self._anchors = np.concatenate(grids)
+
+    def find(self, picture: Picture) -> Crop | None:
+        """The crop of the person who is largest and nearest to the middle, as the patient is."""
+        size_px = np.array(picture.pixels.shape[1::-1], dtype=np.float64)
+        whole = Crop.upright(size_px / 2, np.array([0, size_px.max()]), picture.mirrored)
+        boxes, logits = self._network.run(whole.cut(picture, self._network.side), lowest=-1)
+        if not (found := logits[:, 0] > 0).any():
+            return None
+        # Each row: the face's centre and size, the hips, and a point above the head.
+        rows = boxes[found].reshape(-1, 6, 2) / self._network.side
+        places, face_sizes = rows[:, (0, 2, 3)] + self._anchors[found, None], rows[:, 1, 0]
+        best = np.argmax(face_sizes * (1 - 1.5 * np.abs(places[:, 0, 0] - 0.5)))
+        same_face = np.linalg.norm(places[:, 0] - places[best, 0], axis=1) <= abs(face_sizes[best]) / 2
+        person = np.average(places[same_face], axis=0, weights=_sigmoid(logits[found, 0][same_face]))
+        _, hips_px, crown_px = whole.to_picture(person)
+        return Crop.around_body(hips_px, crown_px, picture.mirrored)
+
+
+class Landmarker:
+    """Finds one person's 33 landmarks in a crop."""
+
+    def __init__(self, content: bytes) -> None:
+        self._network = _Network(
+            _without_output(content, 2)
+        )  # the silhouette: unused, and a third of the time
+
+    def find(self, picture: Picture, crop: Crop) -> Landmarks | None:
+        raw, presence, heat, model_m = self._network.run(crop.cut(picture, self._network.side), lowest=0)
+        if presence[0] < 0.5:
+            return None
+        rows = raw.reshape(-1, 5).astype(np.float64)
+        points_px = crop.to_picture(_refine(rows[:, :2] / self._network.side, heat))
+        return Landmarks(
+            points_px[:BODY_POINTS],
+            model_m.reshape(-1, 3)[:BODY_POINTS].astype(np.float64),
+            _sigmoid(rows[:BODY_POINTS, 3]),
+            Crop.around_body(points_px[BODY_POINTS], points_px[BODY_POINTS + 1], picture.mirrored),
+        )
+
+
+def _refine(shares: Floats, heat: NDArray[np.float32]) -> Floats:
+    """Move each point to the centre of the heat around it, where that heat is clear."""
+    side = len(heat)
+    cells = np.floor(shares * side).astype(int)[:, :, None] + _HEAT_WINDOW
+    inside = (cells >= 0) & (cells < side)
+    columns, rows = cells.clip(0, side - 1).transpose(1, 0, 2)
+    weights = _sigmoid(heat[rows[:, :, None], columns[:, None], np.arange(len(shares))[:, None, None]])
+    weights *= inside[:, 1, :, None] & inside[:, 0, None]
+    centres = np.column_stack([(weights.sum(1) * columns).sum(1), (weights.sum(2) * rows).sum(1)])
+    clear = (weights.max(axis=(1, 2)) >= 0.5) & inside[:, :, len(_HEAT_WINDOW) // 2].all(axis=1)
+    return np.where(clear[:, None], centres / (weights.sum(axis=(1, 2))[:, None] + 1e-9) / side, shares)
+
+
+def _sigmoid(logits: NDArray[np.floating]) -> Floats:
+    return 0.5 + 0.5 * np.tanh(logits.astype(np.float64) / 2)
+
+
+def _without_output(content: bytes, output: int) -> bytes:
+    """The same model, less one output and every operator that only it needs."""
+    model = schema.ModelT.InitFromPackedBuf(content, 0)
+    graph = model.subgraphs[0]
+    graph.outputs = np.delete(graph.outputs, output)
+    needed, kept = set(graph.outputs), []
+    for operator in reversed(graph.operators):
+        if needed.intersection(operator.outputs):
+            needed.update(operator.inputs)
+            kept.append(operator)
+    graph.operators = kept[::-1]
+    builder = flatbuffers.Builder(len(content))
+    builder.Finish(model.Pack(builder), b"TFL3")
+    return bytes(builder.Output())

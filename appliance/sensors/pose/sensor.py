@@ -1,0 +1,49 @@
+"""Any source of pictures as a sensor."""
+
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from appliance.motion.recording import SensorKind
+from appliance.protocol.tasks import Furniture
+from appliance.sensors.interface import Frame
+from appliance.sensors.pictures import PictureSource
+from appliance.sensors.pose.tracker import PoseTracker
+from appliance.sensors.video_writer import VideoWriter
+
+
+class PoseSensor:
+    def __init__(
+        self,
+        source: PictureSource,
+        kind: SensorKind,
+        folder: Path,
+        table_height_m: float = Furniture.table_height_m,
+    ) -> None:
+        self.kind = kind
+        self._source = source
+        self._tracker = PoseTracker(folder, table_height_m)
+        self._video = VideoWriter()
+        self._last_sample: NDArray[np.uint8] = np.empty(0, np.uint8)
+
+    def open(self) -> None:
+        self._source.open()
+
+    def read(self, timeout_s: float) -> Frame | None:
+        if (picture := self._source.read(timeout_s)) is None:
+            return None
+        sample, before = picture.pixels[::8, ::8, 1].copy(), self._last_sample
+        self._last_sample = sample
+        # Real pictures are noisy, so a repeat is a frozen one. A covered lens just shows nobody.
+        if np.array_equal(sample, before) and np.ptp(sample) > 0:
+            return None
+        self._video.add(picture.time_s, picture.pixels, picture.layout, picture.mirrored)
+        return self._tracker.track(picture)
+
+    def receive(self, message: object) -> None:
+        self._video.receive(message)
+
+    def close(self) -> None:
+        self._video.close()
+        self._source.close()

@@ -1,0 +1,81 @@
+"""From a feed's frames to a recording of one person."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from appliance.motion.recording import Recording, SensorKind
+from appliance.motion.skeleton import Joint
+from appliance.sensors.follow import Follower
+from appliance.sensors.interface import Body, Feed, Frame, Health, SensorError
+
+LONGEST_GAP_S = 0.5
+_POLL_S = 0.02
+
+
+def recording_of(times_s: Sequence[float], bodies: Sequence[Body | None], kind: SensorKind) -> Recording:
+    """A frame without the person stays in, with no joint tracked."""
+    positions_m = np.full((len(bodies), len(Joint), 3), np.nan)
+    states = np.zeros((len(bodies), len(Joint)), np.uint8)
+    for row, body in enumerate(bodies):
+        if body is not None:
+            positions_m[row], states[row] = body.positions_m, body.states
+    return Recording.of(times_s, positions_m, states, kind)
+
+
+@dataclass
+class Take:
+    """An unbroken run of frames, and the person in each."""
+
+    kind: SensorKind
+    frames: list[Frame] = field(default_factory=list)
+    bodies: list[Body | None] = field(default_factory=list)
+    fault: str = ""  # why it ended early, if the sensor failed
+
+    @property
+    def duration_s(self) -> float:
+        return self.frames[-1].time_s - self.frames[0].time_s if self.frames else 0.0
+
+    def recording(self) -> Recording:
+        return recording_of([frame.time_s for frame in self.frames], self.bodies, self.kind)
+
+
+def wait_for_frames(feed: Feed) -> None:
+    """Return once the sensor runs, or raise its problem. The watchdog sees that this ends."""
+    while feed.health is Health.STARTING:
+        time.sleep(_POLL_S)
+    if feed.health is not Health.RUNNING:
+        raise SensorError(feed.problem)
+
+
+def take(
+    feed: Feed, seconds: float, wait_s: float, progress: Callable[[float], None] = lambda done_s: None
+) -> Take:
+    """Record from the moment that someone is in view, or give up with one empty frame after `wait_s`.
+
+    Ctrl+C or a fault of the sensor ends it early, with the frames so far.
+    """
+    result, follower, first_s = Take(feed.kind), Follower(), None
+    try:
+        while feed.health is Health.RUNNING:
+            for frame in feed.poll():
+                if result.frames and (gap_s := frame.time_s - result.frames[-1].time_s) > LONGEST_GAP_S:
+                    result.fault = f"no frames came for {gap_s:.1f} s; run `wmft doctor`"
+                    return result
+                first_s = frame.time_s if first_s is None else first_s
+                body = follower.find(frame)
+                if body is not None and not any(result.bodies):
+                    follower.keep()
+                if result.frames or body is not None or frame.time_s - first_s >= wait_s:
+                    result.bodies.append(body)
+                    result.frames.append(frame)
+                    progress(result.duration_s)
+                if result.duration_s >= seconds or (result.frames and not result.bodies[0]):
+                    return result
+            time.sleep(_POLL_S)
+        result.fault = feed.problem or "the sensor stopped for a moment"
+    except KeyboardInterrupt:
+        del result.bodies[len(result.frames) :]
+    return result
