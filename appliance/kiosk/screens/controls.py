@@ -1,0 +1,103 @@
+"""The one place where keys, taps, clicks and scanned text become the flow's events."""
+
+import math
+from collections.abc import Callable, Iterable
+from typing import Literal
+
+import pygame
+from pygame.typing import Point
+
+from appliance.kiosk.events import Chosen, Event, Key, Typed
+from appliance.kiosk.views import Choice, View
+from appliance.settings import Section
+
+ECHO_S = 0.3  # one tap can arrive as a finger and then as a mouse
+BOUNCE_S = 0.08  # a worn switch, or two fingers that land together
+TREMOR_S = 0.4  # a second press this soon must not answer the next screen
+SCANNER_S = 0.1  # a scanner types faster than this
+
+PadKey = Literal["space", "return", "tab", "left", "right", "up", "down", "pageup", "pagedown", "f1", "f2"]
+
+_KEYS = {
+    pygame.K_RIGHT: Key.NEXT,
+    pygame.K_DOWN: Key.NEXT,
+    pygame.K_TAB: Key.NEXT,
+    pygame.K_LEFT: Key.PREVIOUS,
+    pygame.K_UP: Key.PREVIOUS,
+    pygame.K_SPACE: Key.SELECT,
+    pygame.K_RETURN: Key.ENTER,
+    pygame.K_KP_ENTER: Key.ENTER,
+    pygame.K_BACKSPACE: Key.ERASE,
+    pygame.K_DELETE: Key.ERASE,
+    pygame.K_ESCAPE: Key.PAUSE,
+    pygame.K_PAUSE: Key.PAUSE,
+}
+
+
+class Pad(Section):
+    """The keys that the two-button pad sends."""
+
+    section = "pad"
+    next: PadKey = "right"
+    select: PadKey = "space"
+
+
+def _key_code(name: PadKey) -> int:
+    return int(getattr(pygame, f"K_{name.upper()}"))
+
+
+class Controls:
+    def __init__(self, pad: Pad, button_at: Callable[[Point], Choice | None]) -> None:
+        self._keys = _KEYS | {_key_code(pad.select): Key.SELECT, _key_code(pad.next): Key.NEXT}
+        self._button_at = button_at
+        self._pressed_s = self._typed_s = -math.inf
+        self._pressed_by: str | Key = ""
+        self._pressed_on: int | None = None
+        self._typing_words = False
+
+    def read(self, raw: Iterable[pygame.Event], view: View, size_px: Point, now_s: float) -> list[Event]:
+        """`view` is what was on the screen when these came."""
+        events = (self._translate(event, view, size_px, now_s) for event in raw)
+        return [event for event in events if event is not None]
+
+    def _translate(self, raw: pygame.Event, view: View, size_px: Point, now_s: float) -> Event | None:
+        if raw.type == pygame.FINGERDOWN:
+            return self._tap((raw.x * size_px[0], raw.y * size_px[1]), "finger", view, now_s)
+        if raw.type == pygame.MOUSEBUTTONDOWN and raw.button == 1 and not getattr(raw, "touch", False):
+            return self._tap(raw.pos, "mouse", view, now_s)
+        if raw.type == pygame.TEXTINPUT and raw.text.strip():
+            self._typed_s, self._typing_words = now_s, view.entry is not None
+            return Typed(raw.text)
+        if raw.type == pygame.KEYDOWN and raw.key in self._keys:
+            return self._key(raw.key, view, now_s)
+        return None
+
+    def _tap(self, position_px: Point, device: str, view: View, now_s: float) -> Event | None:
+        if (choice := self._button_at(position_px)) is None:
+            return None
+        if {device, self._pressed_by} == {"finger", "mouse"} and now_s - self._pressed_s < ECHO_S:
+            return None
+        return Chosen(choice) if self._is_meant(device, view, now_s) else None
+
+    def _key(self, code: int, view: View, now_s: float) -> Event | None:
+        scanning = now_s - self._typed_s < SCANNER_S
+        if code == pygame.K_SPACE and (scanning or (self._typing_words and view.entry is not None)):
+            return Typed(" ")
+        key = self._keys[code]
+        if scanning and code in (pygame.K_TAB, pygame.K_RETURN, pygame.K_KP_ENTER):
+            key, self._typed_s = Key.ENTER, -math.inf
+            self._pressed_s = -math.inf
+        if key is not Key.ERASE:
+            self._typing_words = False
+        if key in (Key.SELECT, Key.ENTER) and not self._is_meant(key, view, now_s):
+            return None
+        return key
+
+    def _is_meant(self, device: str | Key, view: View, now_s: float) -> bool:
+        """Whether a press is a new one, and not the last one over again."""
+        same_screen = view.showing == self._pressed_on
+        if now_s - self._pressed_s < (BOUNCE_S if same_screen else TREMOR_S):
+            return False
+        self._pressed_s, self._pressed_by, self._pressed_on = now_s, device, view.showing
+        self._typing_words = False
+        return True

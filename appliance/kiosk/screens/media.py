@@ -1,0 +1,85 @@
+"""Where the videos, stills and speech are, and how long they last."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+import av
+
+from appliance.kiosk.text import Text
+from appliance.kiosk.views import SeatPicture, TaskStill, TaskVideo, View
+from appliance.protocol.tasks import Arm
+
+SHIPPED = Path(__file__).parents[1] / "media"
+OWN_FILMS = "films"  # in the data folder
+PAUSE_BETWEEN_SENTENCES_S = 0.35
+READING_S_PER_WORD = 0.45  # for a caption that has no sound
+LONGEST_WAIT_FOR_FILM_S = 60.0
+_FILM_NAME = re.compile(
+    r"task[ _-]?(\d+)(?:[ _-](left|right))?(?:\.(?:mp4|m4v|mov|mkv|webm|avi))+", re.IGNORECASE
+)
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file, and whether it must be mirrored to show the wanted arm."""
+
+    path: Path
+    mirrored: bool
+
+
+@dataclass(frozen=True)
+class Media:
+    data_folder: Path
+    shipped: Path = SHIPPED
+
+    def video(self, picture: TaskVideo) -> Source:
+        """The centre's film of this arm, else its film of the other arm, else the shipped video."""
+        films = {Arm.RIGHT: self.shipped / "videos" / f"task{picture.task.number:02}.mp4"}
+        own = {
+            Arm((match[2] or "right").lower()): path
+            for path in sorted(self.data_folder.glob(f"{OWN_FILMS}/*"))
+            if (match := _FILM_NAME.fullmatch(path.name)) and int(match[1]) == picture.task.number
+        }
+        films = own or films
+        mirrored = picture.arm not in films
+        return Source(films[picture.arm.other if mirrored else picture.arm], mirrored)
+
+    def still(self, picture: TaskVideo | TaskStill | SeatPicture) -> Source:
+        if isinstance(picture, SeatPicture):
+            name = f"seat_{picture.seat}"
+        else:
+            name = f"{'task' if isinstance(picture, TaskVideo) else 'setup'}{picture.task.number:02}"
+        return Source(self.shipped / "stills" / f"{name}.jpg", picture.arm is Arm.LEFT)
+
+    def speech(self, text: Text, language: str) -> Path:
+        return self.shipped / "speech" / language / f"{text.id}.opus"
+
+    def pacing(self, view: View) -> float:
+        """Seconds that a view's speech and one pass of its video take, whichever is longer."""
+        spoken_s = sum(self._sentence_s(text, view.language) for text in view.speech)
+        if isinstance(view.picture, TaskVideo):
+            return max(spoken_s, min(_duration_s(self.video(view.picture).path), LONGEST_WAIT_FOR_FILM_S))
+        return spoken_s
+
+    def _sentence_s(self, text: Text, language: str) -> float:
+        reading_s = READING_S_PER_WORD * len(text.render(language).split())
+        return (_duration_s(self.speech(text, language)) or reading_s) + PAUSE_BETWEEN_SENTENCES_S
+
+
+def _duration_s(path: Path) -> float:
+    """Zero for a file that cannot be read; whoever plays it reports the fault."""
+    try:
+        return _probe_s(path, path.stat().st_mtime_ns)
+    except OSError:
+        return 0.0
+
+
+@lru_cache(maxsize=1024)
+def _probe_s(path: Path, _version: int) -> float:
+    try:
+        with av.open(path, metadata_errors="replace") as container:
+            return (container.duration or 0) / av.time_base
+    except av.FFmpegError:
+        return 0.0

@@ -1,0 +1,165 @@
+"""Lays a view out and draws its words and buttons.
+
+Every page is one column in the middle of the screen: progress, title, picture, captions, answers. The tools
+stand beside it on the person's good side, and nothing stands on the other side.
+"""
+
+from dataclasses import dataclass
+
+from pygame import FRect
+
+from appliance.kiosk.screens import theme
+from appliance.kiosk.screens.buttons import Button, draw_button, lay_choices, lay_keys, lay_tools
+from appliance.kiosk.screens.canvas import LINE_PITCH, Canvas, Paragraph, centred
+from appliance.kiosk.screens.theme import GAP, PAGE_SIZE
+from appliance.kiosk.text import Text
+from appliance.kiosk.views import Icon, Progress, Table, Tone, View
+from appliance.language import N_
+from appliance.protocol.tasks import Arm
+
+TASK_OF = Text(N_("Task {task} of {tasks}"))
+TRY_OF = Text(N_("Try {trial} of {trials}"))
+
+COLUMN = FRect(196, 24, 888, 672)
+_RAIL_WIDTH = 156
+_RAIL_MARGIN = 18
+_BANNER_HEIGHT = 30
+_PROGRESS_HEIGHT = 40
+_FIELD_HEIGHT = 76
+_LINE_GAP = 4
+_SHRINKING = (1.0, 0.9, 0.8, 0.7, 0.62, 0.56)
+
+
+@dataclass(frozen=True)
+class Page:
+    """Where the parts of a drawn view are."""
+
+    buttons: tuple[Button, ...]
+    stage: FRect | None  # the room for the pictures
+    hold: FRect  # the room for a gesture that is being held
+
+
+def draw_page(canvas: Canvas, view: View) -> Page:
+    palette = theme.PALETTES[view.tone]
+    canvas.clear(palette.page)
+    room = _draw_header(canvas, view)
+    rail = FRect(PAGE_SIZE[0] - _RAIL_MARGIN - _RAIL_WIDTH, room.top, _RAIL_WIDTH, room.height)
+    if view.good_side is Arm.LEFT:
+        rail.left = _RAIL_MARGIN
+    hold = FRect(rail.topleft, (rail.width, 150))
+    buttons = lay_choices(view.choices, room, alone=view.picture is None and view.entry is None)
+    if buttons:
+        room.height = buttons[0].box.top - GAP - 4 - room.top
+    stage = _draw_words(canvas, view, room)
+    if view.entry is not None and stage is not None:
+        _draw_field(canvas, view.entry.shown, stage)
+        below = _FIELD_HEIGHT + GAP
+        buttons += lay_keys(
+            view.entry, FRect(stage.left, stage.top + below, stage.width, stage.height - below)
+        )
+        stage = None
+    buttons += lay_tools(view.tools, FRect(hold.bottomleft, (rail.width, rail.height - hold.height)))
+    for button in sorted(buttons, key=lambda button: button.choice != view.focus):
+        draw_button(canvas, button, view)
+    return Page(tuple(buttons), stage, hold)
+
+
+def _draw_header(canvas: Canvas, view: View) -> FRect:
+    """Draw the banner and the progress, and return what is left of the column."""
+    top = COLUMN.top
+    if view.banner is not None:
+        strip = FRect(0, 0, PAGE_SIZE[0], _BANNER_HEIGHT)
+        canvas.fill(strip, theme.AMBER)
+        canvas.text(view.banner.render(view.language), theme.BANNER, strip, theme.INK)
+        top = strip.bottom + 8
+    if view.progress is not None:
+        top = top if view.banner else 16
+        _draw_progress(canvas, view, view.progress, FRect(COLUMN.left, top, COLUMN.width, _PROGRESS_HEIGHT))
+        top += _PROGRESS_HEIGHT + 4
+    return FRect(COLUMN.left, top, COLUMN.width, COLUMN.bottom - top)
+
+
+def _draw_progress(canvas: Canvas, view: View, progress: Progress, strip: FRect) -> None:
+    """A bead for each task: filled when done, large for this one, hollow for those to come."""
+    palette = theme.PALETTES[view.tone]
+    label = FRect(strip.topleft, (210, strip.height))
+    words = TASK_OF.fill(task=progress.task, tasks=progress.tasks)
+    pitch = min(34, (strip.width - 2 * label.width - GAP) / max(1, progress.tasks))
+    half = pitch * progress.tasks / 2 + GAP / 2
+    label.right = strip.centerx - half
+    canvas.text(words.render(view.language), theme.LABEL, label, palette.ink)
+    if progress.trial:
+        label.left = strip.centerx + half
+        words = TRY_OF.fill(trial=progress.trial, trials=progress.trials)
+        canvas.text(words.render(view.language), theme.LABEL, label, palette.ink)
+    for task in range(1, progress.tasks + 1):
+        centre = (strip.centerx + (task - (progress.tasks + 1) / 2) * pitch, strip.centery)
+        radius = min(8, pitch * 0.34) * (1.6 if task == progress.task else 1)
+        canvas.disc(centre, radius, palette.accent)
+        if task > progress.task:
+            canvas.disc(centre, radius - 2, palette.page)
+
+
+def _least_stage_height(view: View) -> float:
+    if view.entry is not None:
+        return _FIELD_HEIGHT + GAP + 66 * len(view.entry.keys)
+    if isinstance(view.picture, Table):
+        return 46 * (len(view.picture.rows) + 1)
+    return 0 if view.picture is None else 170 if isinstance(view.picture, Icon) else 260
+
+
+def _set_words(canvas: Canvas, view: View, room: FRect) -> list[Paragraph]:
+    """The title and the lines, as large as leaves the picture its room. Each keeps to one line if it can."""
+    title = theme.CUE if view.tone in (Tone.READY, Tone.GO) else theme.TITLE
+    for factor in _SHRINKING:
+        styled = [(view.title, title.scaled(max(factor, 0.75)))]
+        size = min(
+            (
+                _set_line(canvas, line.render(view.language), theme.LINE.scaled(factor)).size
+                for line in view.lines
+            ),
+            default=0,
+        )
+        styled += [(line, theme.Type(size, size)) for line in view.lines]
+        paragraphs = [_set_line(canvas, text.render(view.language), style) for text, style in styled]
+        if _height(paragraphs) + 2 * GAP + _least_stage_height(view) <= room.height:
+            break
+    return paragraphs
+
+
+def _set_line(canvas: Canvas, words: str, style: theme.Type) -> Paragraph:
+    return canvas.set(words, style, COLUMN.width, style.size * LINE_PITCH * 1.01)
+
+
+def _height(paragraphs: list[Paragraph]) -> float:
+    return sum(paragraph.height + _LINE_GAP for paragraph in paragraphs)
+
+
+def _draw_words(canvas: Canvas, view: View, room: FRect) -> FRect | None:
+    """Return the room that is left for a picture or an entry. Captions go under a picture, as subtitles do."""
+    title, *lines = paragraphs = _set_words(canvas, view, room)
+    spare = room.height - _height(paragraphs)
+    stage = None
+    if view.entry is not None or isinstance(view.picture, Table):
+        tops = room.top, room.top + _height([title])
+        stage = FRect(room.left, room.bottom - spare + 10, room.width, spare - 10)
+    elif view.picture is not None:
+        stage = FRect(room.left, room.top + _height([title]) + 12, room.width, spare - (26 if lines else 14))
+        tops = room.top, stage.bottom + 14
+    else:
+        top = room.top + max(0, spare - GAP) / 2
+        tops = top, top + _height([title]) + GAP
+    ink = theme.PALETTES[view.tone].ink
+    for top, group in zip(tops, ([title], lines), strict=True):
+        for paragraph in group:
+            canvas.write(paragraph, FRect(room.left, top, room.width, paragraph.height + _LINE_GAP), ink)
+            top += paragraph.height + _LINE_GAP
+    return stage
+
+
+def _draw_field(canvas: Canvas, shown: str, stage: FRect) -> None:
+    width = 534 if len(shown) <= 12 else stage.width
+    field = centred((width, _FIELD_HEIGHT), (stage.centerx, stage.top + _FIELD_HEIGHT / 2))
+    canvas.panel(field, theme.MIST, 12)
+    canvas.fill(FRect(field.left + 20, field.bottom - 7, field.width - 40, 3), theme.TEAL)
+    canvas.text(shown, theme.ENTRY, field.inflate(-40, -4).move(0, -2), theme.INK)

@@ -1,0 +1,115 @@
+"""The real screen, and the one loop that joins it to the flow."""
+
+import gc
+import os
+import sys
+import time
+from collections.abc import Callable, Sequence
+
+import pygame
+
+from appliance.errors import UserError
+from appliance.kiosk.events import Event
+from appliance.kiosk.screens.controls import Controls, Pad
+from appliance.kiosk.screens.media import Media
+from appliance.kiosk.screens.painter import Painter
+from appliance.kiosk.screens.sound import Speaker
+from appliance.kiosk.screens.theme import PAGE_SIZE
+from appliance.kiosk.views import View
+
+FRAMES_A_SECOND = 60
+TALLEST_DRAWN_PX = 1440  # a taller screen is drawn at half its size and scaled by the graphics card
+SAME_FAULT_AGAIN_S = 3600.0
+POINTER_SHOWN_S = 5.0
+_UNSEEN_DRIVERS = ("dummy", "offscreen", "evdev")
+
+
+def has_display() -> bool:
+    """SDL falls back on a driver that shows nothing, so that starting it proves nothing."""
+    try:
+        pygame.display.init()
+    except pygame.error:
+        return False
+    return pygame.display.get_driver() not in _UNSEEN_DRIVERS
+
+
+def _open(fullscreen: bool) -> pygame.Surface:
+    try:
+        pygame.display.init()
+        if pygame.display.get_driver() == "x11":
+            # Shared memory sends only what changed; OpenGL would send the whole screen every frame.
+            os.environ.setdefault("SDL_FRAMEBUFFER_ACCELERATION", "0")
+        pygame.display.set_caption("Arm and hand test")
+        if not fullscreen:
+            return pygame.display.set_mode(PAGE_SIZE, pygame.RESIZABLE)
+        width, height = pygame.display.get_desktop_sizes()[0]
+        if min(width, height) > TALLEST_DRAWN_PX:
+            return pygame.display.set_mode((width // 2, height // 2), pygame.FULLSCREEN | pygame.SCALED)
+        return pygame.display.set_mode((width, height), pygame.FULLSCREEN)
+    except pygame.error as error:
+        raise UserError(f"the screen cannot be opened: {error}") from error
+
+
+def _asks_to_quit(event: pygame.Event) -> bool:
+    control_q = event.type == pygame.KEYDOWN and event.key == pygame.K_q and event.mod & pygame.KMOD_CTRL
+    return event.type == pygame.QUIT or bool(control_q)
+
+
+class Window:
+    def __init__(
+        self, media: Media, pad: Pad, report_fault: Callable[[str], None], *, fullscreen: bool
+    ) -> None:
+        self._record_fault = report_fault
+        self._reported_s: dict[str, float] = {}
+        self._pointer_moved_s = -POINTER_SHOWN_S
+        self.painter = Painter(_open(fullscreen), media, self._report_fault)
+        self._speaker = Speaker(media, self._report_fault)
+        self._controls = Controls(pad, self.painter.button_at)
+        pygame.key.start_text_input()
+
+    def run(
+        self, step: Callable[[Sequence[Event]], View], finished: Callable[[], bool] = lambda: False
+    ) -> None:
+        """Show what `step` returns until `finished`, Ctrl+Q, or the window is closed."""
+        # Neither a full collection nor a worker thread's turn may hold up a frame.
+        gc.freeze()
+        sys.setswitchinterval(0.001)
+        clock = pygame.Clock()
+        events: list[Event] = []
+        while not finished():
+            view = step(events)
+            self._show(view)
+            clock.tick(FRAMES_A_SECOND)
+            raw = pygame.event.get()
+            if any(map(_asks_to_quit, raw)):
+                return
+            events = self._controls.read(raw, view, self.painter.canvas.surface.size, time.perf_counter())
+            self._follow_window(raw)
+
+    def close(self) -> None:
+        self.painter.close()
+        self._speaker.close()
+        pygame.display.quit()
+
+    def _show(self, view: View) -> None:
+        now_s = time.perf_counter()
+        self._speaker.follow(view, now_s)
+        if changed := self.painter.paint(view, now_s):
+            pygame.display.update(changed)
+
+    def _follow_window(self, raw: Sequence[pygame.Event]) -> None:
+        """Draw afresh what was resized or uncovered, and show the pointer only while a mouse is in use."""
+        now_s = time.perf_counter()
+        for event in raw:
+            if event.type in (pygame.WINDOWSIZECHANGED, pygame.WINDOWEXPOSED):
+                self.painter.start_afresh(pygame.display.get_surface() or self.painter.canvas.surface)
+            elif event.type == pygame.MOUSEMOTION and not getattr(event, "touch", False):
+                self._pointer_moved_s = now_s
+        if (wanted := now_s - self._pointer_moved_s < POINTER_SHOWN_S) != pygame.mouse.get_visible():
+            pygame.mouse.set_visible(wanted)
+
+    def _report_fault(self, words: str) -> None:
+        now_s = time.perf_counter()
+        if words not in self._reported_s or now_s - self._reported_s[words] > SAME_FAULT_AGAIN_S:
+            self._reported_s[words] = now_s
+            self._record_fault(words)
