@@ -1,0 +1,55 @@
+"""A slip as a PDF, on A4 or Letter."""
+
+from fpdf import FPDF
+
+from appliance.reports.layout import SHEETS_MM, Box, Dot, Line, Mark, Text, lay_out_sheets
+from appliance.reports.lettering import needs_shaping
+from appliance.reports.slip import Slip
+
+_POINTS_PER_MM = 72 / 25.4
+
+
+def render_pdf(slip: Slip, paper: str = "A4") -> bytes:
+    pdf = FPDF(format=SHEETS_MM[paper])
+    pdf.set_auto_page_break(False)
+    pdf.set_title(slip.title)
+    pdf.set_lang(slip.language)
+    pdf.alias_nb_pages("")  # or "{nb}" in a note would print as the number of pages
+    pdf.c_margin = 0
+    for marks in lay_out_sheets(slip, *SHEETS_MM[paper]):
+        pdf.add_page()
+        for mark in marks:
+            _draw(pdf, mark)
+    return bytes(pdf.output())
+
+
+def _draw(pdf: FPDF, mark: Mark) -> None:
+    match mark:
+        case Text():
+            _write(pdf, mark)
+        case Box():
+            pdf.set_fill_color(*mark.colour)
+            pdf.rect(mark.x, mark.y, mark.width, mark.height, style="F")
+        case Line():
+            pdf.set_draw_color(*mark.colour)
+            pdf.set_line_width(mark.weight)
+            pdf.line(mark.x, mark.y, mark.to_x, mark.to_y)
+        case Dot():
+            pdf.set_fill_color(*mark.colour)
+            pdf.circle(mark.x, mark.y, mark.radius, style="F")
+
+
+def _write(pdf: FPDF, mark: Text) -> None:
+    family = mark.font.stem.lower()
+    if family not in pdf.fonts:
+        pdf.add_font(family, fname=mark.font)
+    pdf.set_font(family, size=mark.size * _POINTS_PER_MM)
+    pdf.set_text_color(*mark.colour)
+    if needs_shaping(mark.font):
+        # Only cells are shaped. A cell's baseline lies 0.3 of the type size below its middle.
+        pdf.set_text_shaping(True)
+        pdf.set_xy(mark.x, mark.y - 0.8 * mark.size)
+        pdf.cell(h=mark.size, text=mark.text)
+        pdf.set_text_shaping(False)
+    else:
+        pdf.text(mark.x, mark.y, mark.text)
