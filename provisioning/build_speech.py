@@ -88,7 +88,7 @@ def write_opus(path: Path, samples: Samples, rate_hz: int, words: str) -> None:
     draft = path.with_suffix(".draft")
     with av.open(draft, "w", format="ogg") as container:
         stream = container.add_stream("libopus", rate=48_000, layout="mono")
-        stream.bit_rate = BITS_A_SECOND
+        stream.cctx.bit_rate = BITS_A_SECOND
         stream.metadata["title"] = words
         frame = av.AudioFrame.from_ndarray(samples[np.newaxis], format="flt", layout="mono")
         frame.sample_rate = rate_hz

@@ -40,7 +40,7 @@ def _row(count: int, room: FRect, widest: float, gap: float) -> list[FRect]:
 
 
 def lay_choices(choices: Sequence[Choice], room: FRect, *, alone: bool) -> list[Button]:
-    """Answers in one row at the foot of `room`; a longer menu in rows, taller if it is `alone` on the page."""
+    """One row of answers at the foot of `room`, or a menu in rows: taller if it is `alone` on the page."""
     if not choices:
         return []
     if len(choices) <= ANSWERS_IN_A_ROW:

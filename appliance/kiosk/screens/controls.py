@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Callable, Iterable
-from typing import Literal
+from typing import Literal, Self
 
 import pygame
+from pydantic import model_validator
 from pygame.typing import Point
 
 from appliance.kiosk.events import Chosen, Event, Key, Typed
@@ -40,6 +41,12 @@ class Pad(Section):
     section = "pad"
     next: PadKey = "right"
     select: PadKey = "space"
+
+    @model_validator(mode="after")
+    def _differ(self) -> Self:
+        if self.next == self.select:
+            raise ValueError(f'next and select are both "{self.next}"')
+        return self
 
 
 def _key_code(name: PadKey) -> int:

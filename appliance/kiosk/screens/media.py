@@ -79,7 +79,7 @@ def _duration_s(path: Path) -> float:
 @lru_cache(maxsize=1024)
 def _probe_s(path: Path, _version: int) -> float:
     try:
-        with av.open(path, metadata_errors="replace") as container:
+        with av.open(path) as container:
             return (container.duration or 0) / av.time_base
     except av.FFmpegError:
         return 0.0

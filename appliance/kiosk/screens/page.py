@@ -136,7 +136,7 @@ def _height(paragraphs: list[Paragraph]) -> float:
 
 
 def _draw_words(canvas: Canvas, view: View, room: FRect) -> FRect | None:
-    """Return the room that is left for a picture or an entry. Captions go under a picture, as subtitles do."""
+    """Return the room left for a picture or an entry. Captions go under a picture, as subtitles do."""
     title, *lines = paragraphs = _set_words(canvas, view, room)
     spare = room.height - _height(paragraphs)
     stage = None

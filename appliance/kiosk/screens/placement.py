@@ -42,9 +42,9 @@ def draw_placement(canvas: Canvas, box: FRect, guide: PlacementGuide, language: 
 def _draw_map(canvas: Canvas, scene: FRect, guide: PlacementGuide) -> None:
     unit = scene.height / 10
     patient = Vector2(scene.centerx, scene.top + 1.1 * unit)
-    canvas.stroke(patient - (unit, 0), patient + (unit, 0), 0.9 * unit, theme.SEA)
+    canvas.stroke(patient - (unit, 0), patient + Vector2(unit, 0), 0.9 * unit, theme.SEA)
     canvas.disc(patient, 0.55 * unit, theme.HAIR)
-    canvas.panel(centred((4.4 * unit, 1.2 * unit), patient + (0, 1.4 * unit)), theme.SKIN, 6)
+    canvas.panel(centred((4.4 * unit, 1.2 * unit), patient + Vector2(0, 1.4 * unit)), theme.SKIN, 6)
     aim = Vector2(scene.centerx, scene.top + 6.3 * unit)
     for turn in range(0, 360, 20):
         canvas.disc(aim + Vector2(1.45 * unit, 0).rotate(turn), 0.1 * unit, theme.TEAL)
@@ -59,7 +59,7 @@ def _draw_map(canvas: Canvas, scene: FRect, guide: PlacementGuide) -> None:
     canvas.panel(centred((2 * unit, 0.7 * unit), camera), theme.INK, 8)
     canvas.disc(camera - (0.55 * unit, 0), 0.2 * unit, theme.WHITE)
     if guide.move is None:
-        _draw_tick(canvas, aim + (2.6 * unit, 0), 1.6 * unit)
+        _draw_tick(canvas, aim + Vector2(2.6 * unit, 0), 1.6 * unit)
     else:
         direction = Vector2(_DIRECTIONS[guide.move])
         _draw_arrow(canvas, camera + direction * (1.4 if direction.x else 0.8) * unit, direction, unit)

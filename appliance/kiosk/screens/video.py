@@ -61,16 +61,16 @@ class Player:
                     self.problem = "it holds no pictures"
                     return
                 offset_s += time_s + REST_BETWEEN_PASSES_S
-        except (av.FFmpegError, OSError, ValueError) as error:
+        except Exception as error:  # whatever stops this thread, the still must take over
             self.problem = getattr(error, "strerror", None) or str(error)
 
     def _one_pass(self) -> Iterator[tuple[float, Surface]]:
         scaler = VideoReformatter()
-        with av.open(self._source.path, metadata_errors="replace") as container:
+        with av.open(self._source.path) as container:
             if not container.streams.video:
                 return
             stream = container.streams.video[0]
-            stream.thread_count = 1
+            stream.cctx.thread_count = 1
             start_s = None
             for number, frame in enumerate(container.decode(stream)):
                 time_s = number / 30 if frame.pts is None else frame.time
@@ -82,7 +82,7 @@ class Player:
         turn_deg = round(frame.rotation / 90) * 90
         room = Rect(0, 0, *self._room.size[::-1]) if turn_deg % 180 else self._room
         width, height = (max(2, side) for side in Rect(0, 0, frame.width, frame.height).fit(room).size)
-        plane = scaler.reformat(frame, width, height, "bgra").planes[0]
+        plane = scaler.reformat(frame, width, height, "bgra", threads=1).planes[0]
         image = pygame.image.frombuffer(memoryview(plane), (width, height), "BGRA", plane.line_size)
         image.set_alpha(None)
         if turn_deg:

@@ -5,22 +5,26 @@ import os
 import sys
 import time
 from collections.abc import Callable, Sequence
+from contextlib import closing
 
 import pygame
 
 from appliance.errors import UserError
 from appliance.kiosk.events import Event
+from appliance.kiosk.prompts import ASK_STAFF, CANNOT_START
 from appliance.kiosk.screens.controls import Controls, Pad
 from appliance.kiosk.screens.media import Media
 from appliance.kiosk.screens.painter import Painter
 from appliance.kiosk.screens.sound import Speaker
 from appliance.kiosk.screens.theme import PAGE_SIZE
-from appliance.kiosk.views import View
+from appliance.kiosk.text import Text
+from appliance.kiosk.views import Icon, Tone, View
 
 FRAMES_A_SECOND = 60
 TALLEST_DRAWN_PX = 1440  # a taller screen is drawn at half its size and scaled by the graphics card
 SAME_FAULT_AGAIN_S = 3600.0
 POINTER_SHOWN_S = 5.0
+PROBLEM_SHOWN_S = 20.0
 _UNSEEN_DRIVERS = ("dummy", "offscreen", "evdev")
 
 
@@ -113,3 +117,14 @@ class Window:
         if words not in self._reported_s or now_s - self._reported_s[words] > SAME_FAULT_AGAIN_S:
             self._reported_s[words] = now_s
             self._record_fault(words)
+
+
+def tell_staff(problem: str, media: Media) -> None:
+    """Show for a while why the kiosk cannot start: staff have no terminal to read it in."""
+    if has_display():
+        view = View(
+            "cannot-start", CANNOT_START, (ASK_STAFF, Text.verbatim(problem)), Icon.STAFF, tone=Tone.WARNING
+        )
+        until_s = time.perf_counter() + PROBLEM_SHOWN_S
+        with closing(Window(media, Pad(), lambda _: None, fullscreen=True)) as window:
+            window.run(lambda _: view, lambda: time.perf_counter() > until_s)
