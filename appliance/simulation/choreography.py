@@ -8,7 +8,14 @@ from typing import Any
 from appliance.simulation.body import Grip
 
 Triple = tuple[float, float, float]
-_PER_STROKE = {"arc": (0, 0, 0), "share": 1.0, "fine": False, "holds": None, "resting": False}
+_PER_STROKE = {
+    "arc": (0, 0, 0),
+    "tuck": (0, 0, 0),
+    "share": 1.0,
+    "fine": False,
+    "holds": None,
+    "resting": False,
+}
 
 
 @dataclass(frozen=True)
@@ -22,6 +29,7 @@ class Key:
     swivel: float = 20.0
     resting: bool = False
     arc: Triple = (0, 0, 0)
+    tuck: Triple = (0, 0, 0)
     share: float = 1.0
     lean: float = 0.0
     fine: bool = False

@@ -1,6 +1,6 @@
 """Poses, and movements as a path of poses travelled in minimum-jerk steps."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -57,7 +57,7 @@ class Movement:
     keys: Floats  # (strokes + 1, CONTROLS)
     arcs: Floats  # (strokes, CONTROLS): how far each stroke's middle lies from the straight line
     steps: Steps
-    arm: Arm = field(default=Arm.RIGHT)  # the one that strays
+    arm: Arm = Arm.RIGHT  # the one that strays
 
     @property
     def duration_s(self) -> float:
@@ -71,12 +71,17 @@ class Movement:
     def end(self) -> Pose:
         return self.pose_at(self.duration_s)
 
-    def controls_at(self, times_s: ArrayLike) -> Floats:
-        progress, strays_m = self.steps.at(np.atleast_1d(np.asarray(times_s, dtype=np.float64)))
+    def controls_along(self, progress: Floats) -> Floats:
+        """The path itself, at any number of strokes from its start."""
         stroke = np.clip(progress.astype(int), 0, len(self.arcs) - 1)
         part = np.clip(progress - stroke, 0, 1)[:, None]
         controls: Floats = (1 - part) * self.keys[stroke] + part * self.keys[stroke + 1]
         controls += 4 * part * (1 - part) * self.arcs[stroke]
+        return controls
+
+    def controls_at(self, times_s: ArrayLike) -> Floats:
+        progress, strays_m = self.steps.at(np.atleast_1d(np.asarray(times_s, dtype=np.float64)))
+        controls = self.controls_along(progress)
         arms_of(controls)[:, side_of(self.arm), PLACE_M] += strays_m
         return controls
 

@@ -62,8 +62,10 @@ def lay_path(
     for side, hand in ((_OTHER, other), (_WORKING, working)):
         arms_of(keys)[:, side] = [_arm_controls(key, anchors) for key in hand]
         arms_of(arcs)[:, side, body.PLACE_M] = [key.arc for key in hand[1:]]
+        arms_of(arcs)[:, side, body.HAND_DEG] = [key.tuck for key in hand[1:]]
     if start != plan.start:
         arms_of(arcs)[0, :, body.PLACE_M] *= (0.5, 0.4, 0.15)  # there is no table edge to get round
+        arms_of(arcs)[0, :, body.HAND_DEG] = 0
     keys[:, body.STAND] = task.seat is Seat.STANDING
     keys[:, body.LEAN_FORWARD_M] = -RECLINE_M * (task.seat is not Seat.STANDING)
 

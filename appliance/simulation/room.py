@@ -36,9 +36,9 @@ class Room:
         props = {name: table + place for name, place in CHOREOGRAPHY[task.number].props.items()}
         return props | {
             "table": table,
-            "box": table + np.array([0.0, self.furniture.box_height_m, 0.0]),
+            "box_top": table + np.array([0.0, self.furniture.box_height_m, 0.0]),
             "side_table": np.array([0.54, self.side_table_height_m, self.standing_gap_m + 0.04]),
-            "lap": np.array([0.155, SEAT_HEIGHT_M + 0.185, 0.75 * build.forearm_m]),
+            "lap": np.array([0.155, SEAT_HEIGHT_M + 0.185, 0.68 * build.forearm_m]),
             "thigh": np.array([build.collar_m + 0.055, chest_m - 0.04 - 0.96 * build.arm_m, 0.05]),
             "mouth": np.array([0.0, chest_m + build.neck_m + 0.5 * build.head_m, 0.11 - RECLINE_M]),
         }

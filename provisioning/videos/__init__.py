@@ -1,0 +1,1 @@
+"""Renders the instruction videos and their stills from the simulator's choreography."""

@@ -1,0 +1,149 @@
+"""The dressed figure, bent to follow the simulator's joints."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.spatial.transform import Rotation
+
+from appliance.motion.skeleton import ARMS, Floats, Joint
+from appliance.protocol.tasks import Arm
+from appliance.simulation import body
+from appliance.simulation.body import Build
+from appliance.simulation.movement import Pose
+from appliance.simulation.people import Person
+from provisioning.videos.fingers import Fingers
+from provisioning.videos.makehuman import load_human
+from provisioning.videos.meshes import Mesh, frame, unit
+from provisioning.videos.wardrobe import dress
+
+_SUFFIX = {Arm.LEFT: ".L", Arm.RIGHT: ".R"}
+_RIGHT = np.array([1.0, 0.0, 0.0])
+_AHEAD = np.array([0.0, 0.0, -1.0])
+
+
+def _part_of(turn: Floats, share: float) -> Floats:
+    return Rotation.from_rotvec(share * Rotation.from_matrix(turn).as_rotvec()).as_matrix()
+
+
+def _swing(start: Floats, end: Floats) -> Floats:
+    """The least rotation that takes one direction to another."""
+    axis = np.cross(start, end)
+    return frame(end, axis) @ frame(start, axis).T
+
+
+class Figure:
+    def __init__(self) -> None:
+        self._human = human = load_human()
+        dressed = dress(human)
+        self._mesh, self._weights = dressed.mesh, csr_array(dressed.weights)
+        heads = human.heads
+        self._pelvis = (heads["upperleg01.L"] + heads["upperleg01.R"]) / 2 + (0, 0.008, 0.02)
+        self._spine = (heads["upperarm01.L"] + heads["upperarm01.R"]) / 2 - self._pelvis
+        self._hand_rest = {arm: self._hand_axes_at_rest(arm) for arm in Arm}
+        knuckles = [
+            [*(heads[f"finger{finger}-{joint}.R"] for joint in (1, 2, 3)), human.tails[f"finger{finger}-3.R"]]
+            for finger in range(1, 6)
+        ]
+        self._fingers = Fingers((np.array(knuckles) - heads["wrist.R"]) @ self._hand_rest[Arm.RIGHT])
+        self.person = Person(build=self._measure(), irregularity=0.0)
+
+    def _measure(self) -> Build:
+        heads = self._human.heads
+
+        def length_m(start: str, end: str) -> float:
+            return float(np.linalg.norm(heads[f"{start}.R"] - heads[f"{end}.R"]))
+
+        half_width_m, drop_m = heads["upperarm01.R"][0], 0.04
+        return Build(
+            trunk_m=float(np.linalg.norm(self._spine)) + drop_m,
+            collar_m=float(np.hypot(half_width_m, drop_m)),
+            collar_slope_deg=float(np.degrees(np.arctan2(drop_m, half_width_m))),
+            upper_arm_m=length_m("upperarm01", "lowerarm01"),
+            forearm_m=length_m("lowerarm01", "wrist"),
+            hip_m=0.9 * float(heads["upperleg01.R"][0]),
+            thigh_m=length_m("upperleg01", "lowerleg01"),
+            shank_m=length_m("lowerleg01", "foot"),
+            pelvis_above_seat_m=0.085,
+        )
+
+    def _hand_axes_at_rest(self, arm: Arm) -> Floats:
+        """Columns: along the fingers, out of the palm, towards the thumb."""
+        wrist, index, middle, little = (
+            self._human.heads[bone + _SUFFIX[arm]]
+            for bone in ("wrist", "finger2-1", "finger3-1", "finger5-1")
+        )
+        along, thumb, normal = frame(middle - wrist, index - little).T
+        return np.column_stack([along, normal * (-1 if arm is Arm.RIGHT else 1), thumb])
+
+    def pose(self, pose: Pose, gaze_m: Floats) -> Mesh:
+        """The figure in a pose of its own `person`, looking towards a point."""
+        joints = pose.joints_m
+        turns = self._turn_trunk(pose, joints, gaze_m)
+        root = self._human.heads["root"]
+        places = {"root": joints[Joint.SpineBase] + turns["root"] @ (root - self._pelvis)}
+        for arm in Arm:
+            self._turn_arm(pose, joints, arm, turns, places)
+            self._turn_leg(joints, arm, turns, places)
+        transforms = []
+        for bone in self._human.bones:
+            head, parent = self._human.heads[bone], self._human.parents[bone]
+            if bone not in turns:
+                turns[bone] = turns[parent]
+            if bone not in places:
+                places[bone] = places[parent] + turns[parent] @ (head - self._human.heads[parent])
+            transforms.append(np.column_stack([turns[bone], places[bone] - turns[bone] @ head]).ravel())
+        blend = (self._weights @ np.array(transforms)).reshape(-1, 3, 4)
+        points = np.einsum("pij,pj->pi", blend[..., :3], self._mesh.points) + blend[..., 3]
+        return replace(self._mesh, points=points)
+
+    def _turn_trunk(self, pose: Pose, joints: Floats, gaze_m: Floats) -> dict[str, Floats]:
+        up, right = (axis[0] for axis in body.trunk_axes(pose.build, pose.controls[None]))
+        trunk = frame(up, right) @ frame(self._spine, _RIGHT).T
+        sight = unit(gaze_m - joints[Joint.Head])
+        yaw, pitch = np.arctan2(-sight[0], -sight[2]), np.arcsin(sight[1])
+        head, eyes = (
+            Rotation.from_euler("YX", (share * yaw, share * 0.7 * pitch)).as_matrix() for share in (0.55, 0.8)
+        )
+        neck = _part_of(head @ trunk.T, 0.5) @ trunk
+        return {"root": trunk, "neck01": neck, "head": head, "eye.L": eyes, "eye.R": eyes}
+
+    def _turn_arm(
+        self, pose: Pose, joints: Floats, arm: Arm, turns: dict[str, Floats], places: dict[str, Floats]
+    ) -> None:
+        side, suffix, trunk = body.side_of(arm), _SUFFIX[arm], turns["root"]
+        rest = np.array([self._human.heads[bone + suffix] for bone in ("upperarm01", "lowerarm01", "wrist")])
+        posed = joints[list(ARMS[arm][:3])]
+        (upper_rest, fore_rest), (upper, fore) = np.diff(rest, axis=0), np.diff(posed, axis=0)
+        hinge_rest, hinge = np.cross(upper_rest, fore_rest), np.cross(upper, fore)
+        upper_turn = frame(upper, hinge) @ frame(upper_rest, hinge_rest).T
+        fore_turn = frame(fore, hinge) @ frame(fore_rest, hinge_rest).T
+        axes = np.column_stack([axis[0, side] for axis in body.hand_axes(pose.controls[None])])
+        hand_turn = axes @ self._hand_rest[arm].T
+        swing = _swing(trunk @ upper_rest, upper)
+        twist = _swing(hand_turn @ fore_rest, fore) @ hand_turn @ fore_turn.T
+        own = {
+            "shoulder01": _part_of(swing, 0.15) @ trunk,
+            "upperarm01": _part_of(upper_turn @ (swing @ trunk).T, 0.45) @ swing @ trunk,
+            "upperarm02": upper_turn,
+            "lowerarm01": _part_of(twist, 0.25) @ fore_turn,
+            "lowerarm02": _part_of(twist, 0.7) @ fore_turn,
+            "wrist": hand_turn,
+        }
+        bends = self._fingers.turns(body.arms_of(pose.controls[None])[0, side, body.GRIPS])
+        for finger, joint in np.ndindex(5, 3):
+            own[f"finger{finger + 1}-{joint + 1}"] = axes @ bends[finger, joint] @ self._hand_rest[arm].T
+        turns |= {bone + suffix: turn for bone, turn in own.items()}
+        for bone, place in zip(("upperarm01", "lowerarm01", "wrist"), posed, strict=True):
+            places[bone + suffix] = place
+
+    def _turn_leg(
+        self, joints: Floats, arm: Arm, turns: dict[str, Floats], places: dict[str, Floats]
+    ) -> None:
+        bones = [bone + _SUFFIX[arm] for bone in ("upperleg01", "lowerleg01", "foot")]
+        posed = joints[[Joint[part + arm.title()] for part in ("Hip", "Knee", "Ankle")]]
+        rest = np.array([self._human.heads[bone] for bone in bones])
+        for bone, start, end in zip(bones, np.diff(rest, axis=0), np.diff(posed, axis=0), strict=False):
+            turns[bone] = frame(end, _RIGHT) @ frame(start, _RIGHT).T
+        turns[bones[2]] = np.eye(3)
+        places |= dict(zip(bones, posed, strict=True))

@@ -1,0 +1,155 @@
+"""Draws meshes with OpenGL, with no window: soft light, one shadow, and a floor that fades into the page."""
+
+from dataclasses import dataclass
+
+import moderngl
+import numpy as np
+from numpy.typing import NDArray
+
+from appliance.motion.skeleton import Floats
+from provisioning.videos.meshes import Mesh, frame, join, paint, sheet, unit
+
+Pixels = NDArray[np.uint8]
+BACKDROP = "#e9e4da"
+_LIGHT = unit([0.12, 1.0, -0.5])
+_SHADOW_PX = 1536
+_NEAR_M, _FAR_M = 0.2, 12.0
+
+_VERTEX = """#version 330
+uniform mat4 projection;
+in vec3 point; in vec3 normal; in vec4 paint;
+out vec3 place; out vec3 facing; out vec4 colour;
+void main() { place = point; facing = normal; colour = paint; gl_Position = projection * vec4(point, 1); }
+"""
+_FRAGMENT = """#version 330
+uniform mat4 to_light; uniform vec3 light; uniform vec3 eye; uniform vec3 backdrop;
+uniform sampler2DShadow shadows;
+in vec3 place; in vec3 facing; in vec4 colour;
+out vec4 pixel;
+void main() {
+    vec3 sight = normalize(eye - place), n = normalize(facing);
+    if (dot(n, sight) < -0.3) n = -n;
+    vec3 spot = (to_light * vec4(place + 0.005 * n, 1)).xyz * 0.5 + 0.5;
+    float lit = 0, blur = mix(0.004, 0.0011, smoothstep(0.0, 0.5, place.y));
+    for (int i = 0; i < 8; i++)
+        lit += texture(shadows, spot + vec3(blur * sqrt(i / 4.0 + 0.1) * vec2(cos(2.4 * i), sin(2.4 * i)), -0.0012));
+    lit /= 8;
+    float key = lit * max(dot(n, light), 0);
+    vec3 glow = mix(vec3(0.22, 0.19, 0.17), vec3(0.36, 0.37, 0.39), n.y * 0.5 + 0.5)
+        + vec3(0.52, 0.5, 0.46) * key + 0.36 * max(dot(n, normalize(sight + vec3(0.25, 0.1, -0.3))), 0);
+    vec3 shade = colour.rgb * glow + colour.a * 0.5 * lit * pow(max(dot(n, normalize(light + sight)), 0), 30);
+    if (place.y < 0.0005) shade = backdrop * mix(0.74, 1.0, lit);
+    pixel = vec4(pow(shade, vec3(1 / 2.2)), 1);
+}
+"""
+_DEPTH_VERTEX = """#version 330
+uniform mat4 projection;
+in vec3 point;
+void main() { gl_Position = projection * vec4(point, 1); }
+"""
+
+
+@dataclass(frozen=True, eq=False)
+class Lens:
+    """A pinhole whose axis meets the picture's middle."""
+
+    position_m: Floats
+    axes: Floats  # rows: the picture's right and up, and the line of sight
+    focal_per_height: float  # the focal length in picture heights
+
+    @classmethod
+    def looking(cls, position_m: Floats, target_m: Floats, focal_per_height: float) -> "Lens":
+        ahead, up, right = frame(target_m - position_m, (0, 1, 0)).T
+        return cls(position_m, np.stack([right, up, ahead]), focal_per_height)
+
+    def view(self) -> Floats:
+        return np.vstack([np.column_stack([self.axes, -self.axes @ self.position_m]), (0, 0, 0, 1)])
+
+    def projection(self, width_px: int, height_px: int) -> Floats:
+        """With the picture upside down, so that its rows are read from the top."""
+        scale, span = 2 * self.focal_per_height, _FAR_M - _NEAR_M
+        rows = [
+            (scale * height_px / width_px, 0, 0, 0),
+            (0, -scale, 0, 0),
+            (0, 0, (_FAR_M + _NEAR_M) / span, -2 * _FAR_M * _NEAR_M / span),
+            (0, 0, 1, 0),
+        ]
+        return np.array(rows) @ self.view()
+
+
+class Studio:
+    """Holds one OpenGL context. Call `show`, then take any number of pictures of what is shown."""
+
+    def __init__(self) -> None:
+        self._gl = gl = moderngl.create_context(standalone=True, backend="egl")  # type: ignore[arg-type]
+        gl.enable(moderngl.DEPTH_TEST)
+        self._lit = gl.program(vertex_shader=_VERTEX, fragment_shader=_FRAGMENT)
+        self._plain = gl.program(vertex_shader=_DEPTH_VERTEX, fragment_shader="#version 330\nvoid main() {}")
+        self._shadows = gl.depth_texture((_SHADOW_PX, _SHADOW_PX))
+        self._shadows.repeat_x = self._shadows.repeat_y = False
+        self._shadow_target = gl.framebuffer(depth_attachment=self._shadows)
+        self._targets: dict[tuple[tuple[int, int], int], moderngl.Framebuffer] = {}
+        self._corners, self._triangles = (
+            gl.buffer(reserve=40, dynamic=True),
+            gl.buffer(reserve=12, dynamic=True),
+        )
+        self._lit_array = gl.vertex_array(
+            self._lit, [(self._corners, "3f 3f 4f", "point", "normal", "paint")], self._triangles
+        )
+        self._plain_array = gl.vertex_array(
+            self._plain, [(self._corners, "3f 28x", "point")], self._triangles
+        )
+        sun = Lens.looking(np.array([0.2, 0.7, -0.3]) + 3 * _LIGHT, np.array([0.2, 0.7, -0.3]), 1)
+        self._to_light = np.diag([1 / 1.3, 1 / 1.3, 1 / 2, 1]) @ sun.view()
+        self._to_light[2, 3] -= 1.5
+        self._floor = sheet(
+            np.array([[(x, 0, z) for x in (-6.0, 6.0)] for z in (6.0, -6.0)]), paint(BACKDROP)
+        )
+
+    def show(self, *meshes: Mesh) -> None:
+        parts = (*meshes, self._floor)
+        whole, normals = join(parts), np.concatenate([part.normals for part in parts])
+        for buffer, data in (
+            (self._corners, np.hstack([whole.points, normals, whole.paint]).astype("f4")),
+            (self._triangles, whole.triangles.astype("i4")),
+        ):
+            buffer.orphan(data.nbytes)
+            buffer.write(data)
+        self._count = whole.triangles.size
+        self._draw_depth(self._shadow_target, self._to_light, self._count - self._floor.triangles.size)
+
+    def photograph(self, lens: Lens, size_px: tuple[int, int]) -> Pixels:
+        """(height, width, 3) in RGB."""
+        target, backdrop = self._target(size_px, samples=4), paint(BACKDROP)[:3]
+        target.use()
+        target.clear(*backdrop ** (1 / 2.2))
+        uniforms = {"projection": lens.projection(*size_px).T, "to_light": self._to_light.T}
+        for name, value in (
+            uniforms | {"light": _LIGHT, "eye": lens.position_m, "backdrop": backdrop}
+        ).items():
+            self._lit[name] = tuple(value.ravel())
+        self._shadows.use()
+        self._lit_array.render(vertices=self._count)
+        self._gl.copy_framebuffer(resolved := self._target(size_px), target)
+        return np.frombuffer(resolved.read(), np.uint8).reshape(size_px[1], size_px[0], 3)
+
+    def depth_m(self, lens: Lens, size_px: tuple[int, int]) -> Floats:
+        """(height, width): the distance along the line of sight, and 0 where there is nothing."""
+        target = self._target(size_px)
+        self._draw_depth(target, lens.projection(*size_px), self._count)
+        raw = np.frombuffer(target.read(components=1, attachment=-1, dtype="f4"), "f4").reshape(size_px[::-1])
+        return np.where(raw < 1, _FAR_M * _NEAR_M / (_FAR_M - raw.astype(float) * (_FAR_M - _NEAR_M)), 0)
+
+    def close(self) -> None:
+        self._gl.release()
+
+    def _target(self, size_px: tuple[int, int], samples: int = 0) -> moderngl.Framebuffer:
+        if (size_px, samples) not in self._targets:
+            self._targets[size_px, samples] = self._gl.simple_framebuffer(size_px, samples=samples)
+        return self._targets[size_px, samples]
+
+    def _draw_depth(self, target: moderngl.Framebuffer, projection: Floats, count: int) -> None:
+        target.use()
+        target.clear()
+        self._plain["projection"] = tuple(projection.T.ravel())
+        self._plain_array.render(vertices=count)
