@@ -7,7 +7,7 @@ from pathlib import Path
 from appliance.motion.recording import SensorKind
 from appliance.sensors import kinect_linux, kinect_windows
 from appliance.sensors.camera import Webcam, camera_address
-from appliance.sensors.feed import ProcessFeed
+from appliance.sensors.feed import Patience, ProcessFeed
 from appliance.sensors.interface import Sensor
 from appliance.sensors.pose.files import FILES, read_model
 from appliance.sensors.settings import Device, SensorSettings
@@ -46,11 +46,11 @@ def make_sensor(folder: Path, settings: SensorSettings) -> Sensor:
     return PoseSensor(webcam, kind, folder)
 
 
-def open_feed(folder: Path, settings: SensorSettings | None = None) -> ProcessFeed:
+def open_feed(folder: Path, settings: SensorSettings | None = None, patience: Patience | None = None) -> ProcessFeed:
     """Start capture, or raise `SensorError` if software is missing.
 
     A device that is only unplugged gives a feed whose health is `MISSING` until it is plugged in.
     """
     settings = settings or SensorSettings.load(folder)
     check_software(folder, settings)
-    return ProcessFeed(partial(make_sensor, folder, settings), sensor_kind(settings))
+    return ProcessFeed(partial(make_sensor, folder, settings), sensor_kind(settings), patience)

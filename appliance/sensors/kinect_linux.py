@@ -7,16 +7,22 @@ queue behind `get_next_frame` raises when full, and then both Python and the lib
 
 import importlib
 import os
+import threading
 import time
 from collections import deque
 from types import ModuleType
-from typing import Any
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from appliance.sensors.clock import DeviceClock
 from appliance.sensors.interface import SensorError, missing_extra
 from appliance.sensors.pictures import Lens, Newest, Picture
 
-_TICK_S = 0.000125
+_TICK_S = 0.000125  # as in the library's header; the binding's docstring keeps an older guess of 0.1 ms
+# Colour, depth, undistorted depth, registered colour, and depth at each colour pixel.
+_SCRATCH_SIZES = ((1920, 1080), (512, 424), (512, 424), (512, 424), (1920, 1082))
 _PAIRED_WITHIN_S = 0.025  # under one frame; further apart, a moving hand has left its depth behind
 
 
@@ -31,6 +37,13 @@ def import_binding() -> ModuleType:
         raise SensorError(f"libfreenect2 cannot be loaded ({error}); install it and run ldconfig") from error
 
 
+class _Image(NamedTuple):
+    device_s: float
+    arrived_s: float
+    values: NDArray[Any]  # (1080, 1920, 4) bytes of colour, or (424, 512) millimetres of depth
+    is_bgr: bool
+
+
 class LinuxKinect:
     """The binding looks for devices once in a process, so only a new process finds a replugged Kinect."""
 
@@ -39,9 +52,10 @@ class LinuxKinect:
         self._binding: Any = None
         self._device: Any = None
         self._scratch: list[Any] = []
-        self._colours: deque[Any] = deque(maxlen=4)
-        self._depths: deque[Any] = deque(maxlen=4)
-        self._arrivals: Newest[tuple[Any, Any, float]] = Newest(capacity=6)
+        self._colours: deque[_Image] = deque(maxlen=4)
+        self._depths: deque[_Image] = deque(maxlen=4)
+        self._pairing = threading.Lock()
+        self._pairs: Newest[tuple[_Image, _Image]] = Newest()
 
     def open(self) -> None:
         self.close()
@@ -53,29 +67,21 @@ class LinuxKinect:
                 "no Kinect can be opened; check its power supply and its USB 3 cable, close other programs "
                 "that use it, and install libfreenect2's 90-kinect2.rules"
             ) from error
-        sizes = ((512, 424), (512, 424), (1920, 1082))  # undistorted depth, registered colour, big depth
-        self._scratch = self._scratch or [self._binding.Frame.create(*size, 4) for size in sizes]
-        self._scratch[2].format = self._binding.FrameFormat.Float
-        self._arrivals = Newest(capacity=6)
+        self._scratch = self._scratch or [self._binding.Frame.create(*size, 4) for size in _SCRATCH_SIZES]
+        for frame in self._scratch:
+            frame.format = self._binding.FrameFormat.Float
         self._device.start(self._listen)
 
     def read(self, timeout_s: float) -> Picture | None:
-        deadline_s = time.perf_counter() + timeout_s
-        while arrival := self._arrivals.take(deadline_s - time.perf_counter()):
-            kind, frame, arrived_s = arrival
-            is_colour = kind is self._binding.FrameType.Color
-            waiting, partners = (self._colours, self._depths) if is_colour else (self._depths, self._colours)
-            partner = min(partners, key=lambda other: abs(other.timestamp - frame.timestamp), default=None)
-            if partner is None or abs(partner.timestamp - frame.timestamp) * _TICK_S > _PAIRED_WITHIN_S:
-                waiting.append(frame)
-                continue
-            while partners.popleft() is not partner:
-                pass
-            waiting.clear()
-            colour, depth = (frame, partner) if is_colour else (partner, frame)
-            if (time_s := self._clock.place(colour.timestamp * _TICK_S, arrived_s)) is not None:
-                return self._register(colour, depth, time_s)
-        return None
+        if (pair := self._pairs.take(timeout_s)) is None:
+            return None
+        colour, depth = pair
+        if (time_s := self._clock.place(colour.device_s, colour.arrived_s)) is None:
+            return None
+        params = self._device.color_camera_params
+        lens = Lens(params.fx, (params.cx + 0.5, params.cy + 0.5))
+        layout: Literal["bgra", "rgba"] = "bgra" if colour.is_bgr else "rgba"
+        return Picture(time_s, colour.values, layout, True, lens, self._register(depth.values))
 
     def close(self) -> None:
         device, self._device = self._device, None
@@ -84,24 +90,38 @@ class LinuxKinect:
             device.close()
         self._colours.clear()
         self._depths.clear()
+        self._pairs = Newest()
 
     def _listen(self, kind: Any, frame: Any) -> None:
-        """Called on the library's threads."""
-        if kind is not self._binding.FrameType.Ir and frame.status == 0:
-            self._arrivals.put((kind, frame, time.perf_counter()))
+        """Called on the library's threads. Some of its decoders have two buffers, so none is kept."""
+        if kind is self._binding.FrameType.Ir or frame.status:
+            return
+        is_bgr = frame.format is self._binding.FrameFormat.BGRX
+        image = _Image(frame.timestamp * _TICK_S, time.perf_counter(), frame.to_array().copy(), is_bgr)
+        with self._pairing:
+            if kind is self._binding.FrameType.Color:
+                if depth := _pair(image, self._colours, self._depths):
+                    self._pairs.put((image, depth))
+            elif colour := _pair(image, self._depths, self._colours):
+                self._pairs.put((colour, image))
 
-    def _register(self, colour: Any, depth: Any, time_s: float) -> Picture:
-        undistorted, registered, big_depth = (frame._c_object for frame in self._scratch)
-        registration = self._device.registration._c_object
+    def _register(self, depth_mm: NDArray[np.float32]) -> NDArray[np.float32]:
+        """The depth at each colour pixel. That needs no colour, so a blank frame goes in for it."""
+        self._scratch[1].to_array()[:] = depth_mm
+        colour, depth, undistorted, registered, big_depth = (frame._c_object for frame in self._scratch)
         self._binding.lib.freenect2_registration_apply(
-            registration, colour._c_object, depth._c_object, undistorted, registered, 1, big_depth
+            self._device.registration._c_object, colour, depth, undistorted, registered, 1, big_depth
         )
-        lens = self._device.color_camera_params
-        return Picture(
-            time_s,
-            colour.to_array().copy(),  # the array does not keep its frame alive
-            "bgra" if colour.format is self._binding.FrameFormat.BGRX else "rgba",
-            mirrored=True,
-            lens=Lens(lens.fx, (lens.cx + 0.5, lens.cy + 0.5)),
-            depth_mm=self._scratch[2].to_array()[1:-1],  # its first and last rows are blank
-        )
+        return np.asarray(self._scratch[-1].to_array()[1:-1])  # its first and last rows are blank
+
+
+def _pair(image: _Image, waiting: deque[_Image], partners: deque[_Image]) -> _Image | None:
+    """The other stream's image of the same moment. Without one, this image waits for it."""
+    partner = min(partners, key=lambda other: abs(other.device_s - image.device_s), default=None)
+    if partner is None or abs(partner.device_s - image.device_s) > _PAIRED_WITHIN_S:
+        waiting.append(image)
+        return None
+    while partners.popleft() is not partner:
+        pass
+    waiting.clear()
+    return partner

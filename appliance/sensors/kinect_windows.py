@@ -40,7 +40,11 @@ def import_binding() -> ModuleType:
 
     try:
         importlib.import_module("comtypes.hresult")
-        with mock.patch("ctypes.sizeof", size), mock.patch("comtypes._check_version"):
+        with (
+            mock.patch("ctypes.sizeof", size),
+            mock.patch("comtypes.sizeof", size, create=True),  # it takes every name of both
+            mock.patch("comtypes._check_version"),
+        ):
             return importlib.import_module("pykinect2.PyKinectV2")
     except ModuleNotFoundError as error:
         raise missing_extra("the Kinect", "kinect-windows") from error

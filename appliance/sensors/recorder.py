@@ -53,7 +53,7 @@ def wait_for_frames(feed: Feed) -> None:
 def take(
     feed: Feed, seconds: float, wait_s: float, progress: Callable[[float], None] = lambda done_s: None
 ) -> Take:
-    """Record from the moment that someone is in view, or give up with one empty frame after `wait_s`.
+    """Record from the moment that someone is in view, or from `wait_s` on if nobody comes.
 
     Ctrl+C or a fault of the sensor ends it early, with the frames so far.
     """
@@ -72,7 +72,7 @@ def take(
                     result.bodies.append(body)
                     result.frames.append(frame)
                     progress(result.duration_s)
-                if result.duration_s >= seconds or (result.frames and not result.bodies[0]):
+                if result.duration_s >= seconds:
                     return result
             time.sleep(_POLL_S)
         result.fault = feed.problem or "the sensor stopped for a moment"

@@ -28,7 +28,7 @@ log = logging.getLogger(__name__)
 
 def video_start_s(path: Path) -> float:
     """The time on the skeleton's clock at which a trial's video shows its first picture."""
-    with av.open(path) as container:
+    with av.open(f"file:{path}", "r", "mp4") as container:
         return float(container.metadata["comment"].removeprefix(_TAG))
 
 

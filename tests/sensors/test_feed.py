@@ -13,6 +13,7 @@ from appliance.motion.recording import SensorKind
 from appliance.sensors.feed import Patience, ProcessFeed
 from appliance.sensors.interface import Body, Frame, Health, SensorError
 from tests.conftest import ROOT
+from tests.sensors.scenes import until
 
 QUICK = Patience(start_s=60, quiet_s=0.5, restart_s=1.0, retry_s=0.05)
 
@@ -46,14 +47,6 @@ class Faulty:
 
     def close(self):
         pass
-
-
-def until(condition, timeout_s=60):
-    deadline = time.monotonic() + timeout_s
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.005)
-    return result
 
 
 def test_no_frame_is_lost_while_the_screen_is_busy():
