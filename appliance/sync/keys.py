@@ -44,7 +44,9 @@ def read_fingerprint(typed: str) -> str:
     """A fingerprint as someone typed it, in any case and with any spacing, in its standard form."""
     letters = re.sub(r"[\W_]", "", typed).upper().translate(_MISREAD)
     if not re.fullmatch(r"[0-9A-TV-Z]{16}", letters):
-        raise UserError(f"{typed[:40]!r} is not a fingerprint, which is four groups of four letters and digits")
+        raise UserError(
+            f"{typed[:40]!r} is not a fingerprint, which is four groups of four letters and digits"
+        )
     return "-".join(re.findall("....", letters))
 
 

@@ -1,4 +1,4 @@
-"""Who may go now: a visit comes before a timed sync, and one sync runs at a time.
+"""Who may go now: a visit comes before a timed sync, and each carrier runs one sync at a time.
 
 Both are locks that the operating system holds, so a crash or a power cut frees them.
 """
@@ -41,8 +41,8 @@ class Busy(UserError):
 
 
 @contextmanager
-def only_sync(data_folder: Path) -> Iterator[None]:
-    lock = FileLock(data_folder / "sync.lock", blocking=False)
+def only_sync(data_folder: Path, carrier: str) -> Iterator[None]:
+    lock = FileLock(data_folder / f"sync-{carrier}.lock", blocking=False)
     try:
         lock.acquire()
     except Timeout:

@@ -1,0 +1,178 @@
+"""`wmft sync`: the kiosk's side of pairing and of both carriers."""
+
+import json
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from appliance.cli.options import Data, Json, data_folder
+from appliance.errors import UserError
+
+if TYPE_CHECKING:
+    from appliance.sync.kiosk_side import KioskSide, Status
+    from appliance.sync.outcome import Outcome, Progress
+
+app = typer.Typer(
+    name="sync", help="Send visits to the hub; take receipts, ratings and models.", no_args_is_help=True
+)
+
+
+@app.command()
+def pair(
+    hub: Annotated[
+        str, typer.Argument(metavar="DIR|ADDRESS", help="A stick from the hub, or https://HOST:PORT.")
+    ],
+    fingerprint: Annotated[
+        str | None, typer.Option(help="The hub's, as the hub shows it. Asked for if it is left out.")
+    ] = None,
+    data: Data = None,
+    as_json: Json = False,
+) -> None:
+    """Trust a hub, and ask it to accept this kiosk."""
+    from appliance.sync import pairing
+
+    offer = pairing.offer_at(hub) if "://" in hub else pairing.offer_on(Path(hub))
+    if fingerprint is None:
+        if not sys.stdin.isatty():
+            raise UserError("give the fingerprint that the hub shows, with --fingerprint")
+        fingerprint = typer.prompt("Type the fingerprint that the hub shows", err=True)
+    with _kiosk(data) as side:
+        accepted = pairing.accept(side, offer, fingerprint)
+        if as_json:
+            print(json.dumps({"fingerprint": side.fingerprint, "accepted": accepted}))
+        elif accepted:
+            print(f"Paired. The hub has already approved this kiosk, {side.fingerprint}.")
+        else:
+            print(f"This kiosk trusts the hub. Its own fingerprint is\n\n    {side.fingerprint}\n")
+            print("Write it down. The hub takes nothing from this kiosk until you approve it there.")
+
+
+@app.command()
+def usb(
+    stick: Annotated[
+        Path | None, typer.Argument(metavar="[DIR]", help="The stick's top folder. Found if it is left out.")
+    ] = None,
+    data: Data = None,
+    as_json: Json = False,
+) -> None:
+    """Take the hub's replies off a stick, and put on it what the hub has not confirmed."""
+    from appliance.sync.stick import the_stick
+
+    with _kiosk(data) as side:
+        side.paired_hub()
+        with _progress_bar() as progress:
+            outcome = side.sync_stick(stick or the_stick(), progress)
+        outcome.notes.append("Everything was flushed and read back. The stick may be pulled.")
+        _conclude(side, outcome, as_json)
+
+
+@app.command()
+def network(
+    timer: Annotated[
+        bool,
+        typer.Option(
+            "--timer", help="For a timer: yield to visits, back off after failures, be quiet offline."
+        ),
+    ] = False,
+    data: Data = None,
+    as_json: Json = False,
+) -> None:
+    """Sync with the paired hub over HTTPS."""
+    from appliance.sync.network import sync_by_timer, sync_network
+
+    if timer and hasattr(os, "nice"):
+        os.nice(10)
+    with _kiosk(data) as side:
+        with _progress_bar() as progress:
+            outcome = sync_by_timer(side) if timer else sync_network(side, progress)
+        if isinstance(outcome, str):
+            print(json.dumps({"skipped": outcome}) if as_json else f"Not synced: {outcome}.")
+        else:
+            _conclude(side, outcome, as_json)
+
+
+@app.command()
+def status(data: Data = None, as_json: Json = False) -> None:
+    """Show the pairing, what still waits, and what needs doing."""
+    with _kiosk(data) as side:
+        now = side.status()
+    if as_json:
+        print(json.dumps(asdict(now), default=_iso))
+        return
+    print(f"This kiosk:   {now.fingerprint}")
+    print(f"Its hub:      {f'{now.hub} ({now.standing})' if now.hub else 'none'}")
+    for label, moment in (("Last sync:   ", now.last_sync), ("Last receipt:", now.last_receipt)):
+        print(label, f"{moment:%Y-%m-%d %H:%M}" if moment else "never")
+    _print_standing(now)
+
+
+@app.command()
+def resend(data: Data = None) -> None:
+    """Count nothing as confirmed, so that the next sync sends everything. The hub skips what it has."""
+    with _kiosk(data) as side:
+        side.link().start_over()
+        print(side.status().waiting)
+
+
+@app.command()
+def renew(data: Data = None) -> None:
+    """Give this kiosk a new identity and keys, as a clone needs. Every record stays."""
+    from appliance.sync.machine import renew_identity
+
+    with _kiosk(data) as side:
+        renew_identity(side.store)
+        print(f"This kiosk is now {side.fingerprint}. Sync, and approve that fingerprint at the hub.")
+
+
+@contextmanager
+def _kiosk(data: Path | None) -> Iterator["KioskSide"]:
+    from appliance.records.store import Store
+    from appliance.sync.kiosk_side import KioskSide
+
+    with Store.open(data_folder(data)) as store:
+        yield KioskSide(store)
+
+
+@contextmanager
+def _progress_bar() -> Iterator["Progress | None"]:
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich.console import Console
+    from rich.progress import Progress as Bar
+
+    with Bar(console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("Starting", total=None)
+        yield lambda stage, done, total: bar.update(
+            task, description=stage.title(), completed=done, total=total
+        )
+
+
+def _conclude(side: "KioskSide", outcome: "Outcome", as_json: bool) -> None:
+    now = side.status()
+    if as_json:
+        print(json.dumps(asdict(outcome) | {"waiting": asdict(now.waiting), "warnings": now.warnings}))
+    else:
+        print(*outcome.lines(), sep="\n")
+        _print_standing(now, leave_out=outcome.problems)
+    for problem in outcome.problems[:-1]:
+        print(f"wmft: {problem}", file=sys.stderr)
+    if outcome.problems:
+        raise UserError(outcome.problems[-1])
+
+
+def _print_standing(now: "Status", leave_out: list[str] | None = None) -> None:
+    print(now.waiting)
+    for warning in now.warnings:
+        if warning not in (leave_out or []):
+            print(f"Note: {warning}.")
+
+
+def _iso(moment: object) -> str:
+    return str(moment).replace(" ", "T")

@@ -1,0 +1,104 @@
+"""The two routes that kiosks use. A piece's signature is its sender's sign-in, so they need no session."""
+
+import time
+from collections import Counter, deque
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from http import HTTPStatus
+from pathlib import Path
+
+import anyio
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import PlainTextResponse
+from starlette.requests import ClientDisconnect
+
+from appliance.records.database import StoreError
+from appliance.records.store import Store
+from appliance.sync.hub_side import AwaitsApproval, HubSide
+from appliance.sync.pieces import LABEL_BYTES, PIECE_LIMIT_BYTES, Damaged, Label, NotAllowed, Refused
+
+IMPORTS_AT_ONCE = 2  # the rest wait their turn, which leaves the database and the threads to the pages
+UPLOADS_PER_KIOSK = 3
+REQUESTS_TO_PAIR_PER_MINUTE = 120
+SILENCE_S = 60.0
+
+
+class _Later(Exception):
+    """The sender should try again soon."""
+
+
+class _Intake:
+    def __init__(self, side: HubSide) -> None:
+        self._side = side
+        self._turns = anyio.Semaphore(IMPORTS_AT_ONCE)
+        self._uploads: Counter[str] = Counter()
+        self._requests_at_s: deque[float] = deque(maxlen=REQUESTS_TO_PAIR_PER_MINUTE)
+
+    async def exchange(self, request: Request) -> bytes:
+        """The label is read first, so that a stranger cannot make the hub hold a large piece."""
+        chunks, body = request.stream(), bytearray()
+        await _read(chunks, body, LABEL_BYTES)
+        label = Label.of(bytes(body[:LABEL_BYTES]))
+        if await anyio.to_thread.run_sync(self._side.limit_bytes, label) < PIECE_LIMIT_BYTES:
+            self._count_request_to_pair()
+        if self._uploads[label.sender] >= UPLOADS_PER_KIOSK:
+            raise _Later("the hub is still receiving this kiosk's other pieces")
+        self._uploads += Counter([label.sender])
+        try:
+            await _read(chunks, body, label.size_bytes + 1)
+            async with self._turns:
+                return await anyio.to_thread.run_sync(self._side.exchange, bytes(body))
+        finally:
+            self._uploads -= Counter([label.sender])
+
+    def _count_request_to_pair(self) -> None:
+        now_s, recent = time.monotonic(), self._requests_at_s
+        if len(recent) == recent.maxlen and now_s - recent[0] < 60:
+            raise _Later("too many kiosks are asking to be paired; try again in a minute")
+        recent.append(now_s)
+
+
+async def _read(chunks: AsyncIterator[bytes], body: bytearray, size_bytes: int) -> None:
+    """Add to `body` until it has this size or the request ends."""
+    while len(body) < size_bytes:
+        with anyio.fail_after(SILENCE_S):
+            if not (chunk := await anext(chunks, b"")):
+                return
+        body += chunk
+
+
+def router(folder: Path, certificate: Path | None = None) -> APIRouter:
+    """`certificate` is the one that kiosks will meet, where that is not the hub's own self-signed one."""
+    side = HubSide(Store.open(folder), certificate)
+    intake = _Intake(side)
+
+    @asynccontextmanager
+    async def lifespan(_: object) -> AsyncIterator[None]:
+        with side.store:
+            yield
+
+    routes = APIRouter(prefix="/sync", lifespan=lifespan)
+
+    @routes.get("/hub")
+    def hub_card() -> Response:
+        return Response(side.card().content, media_type="application/json")
+
+    @routes.post("/pieces")
+    async def exchange(request: Request) -> Response:
+        try:
+            return Response(await intake.exchange(request), media_type="application/octet-stream")
+        except AwaitsApproval as error:
+            return PlainTextResponse(str(error), HTTPStatus.UNAUTHORIZED)
+        except Refused as error:
+            is_stranger = isinstance(error, NotAllowed | Damaged)
+            status = HTTPStatus.FORBIDDEN if is_stranger else HTTPStatus.UNPROCESSABLE_ENTITY
+            return PlainTextResponse(f"the hub refused the piece: {error}", status)
+        except _Later as error:
+            return PlainTextResponse(str(error), HTTPStatus.TOO_MANY_REQUESTS)
+        except (TimeoutError, ClientDisconnect):
+            return PlainTextResponse("the piece did not arrive", HTTPStatus.REQUEST_TIMEOUT)
+        except (StoreError, OSError):
+            busy = "the hub cannot store anything just now: it is busy, or its disk is full or failing"
+            return PlainTextResponse(busy, HTTPStatus.SERVICE_UNAVAILABLE)
+
+    return routes

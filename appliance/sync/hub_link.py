@@ -1,0 +1,120 @@
+"""The hub's end of the link to one kiosk: what that kiosk may send, and what it is sent."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from appliance.records.kinds import KINDS, Rating, Tombstone
+from appliance.records.store import Imported, Store
+from appliance.sync import releases, videos
+from appliance.sync.keys import Keys, Peer
+from appliance.sync.link import Link
+from appliance.sync.messages import Message, Notice, Report, Standing
+from appliance.sync.pieces import Refused
+
+# Every record lifts the hub's logical clock to its own, so one absurd value would use the clock up.
+_LONGEST_TICK_LEAP = 2**48
+
+
+@dataclass(frozen=True)
+class Kiosk:
+    id: str  # its fingerprint
+    standing: Standing
+    cloned: bool  # two machines have made records under its identity
+    last_sync: datetime | None  # when the hub last had fresh word from it
+    report: Report
+
+    @property
+    def name(self) -> str:
+        return self.report.name or "unnamed kiosk"
+
+    @property
+    def origin(self) -> str:
+        """The `kiosk` of the records that it makes."""
+        return self.report.origin
+
+
+def find_kiosks(store: Store, where: str = "1", parameters: Sequence[object] = ()) -> list[Kiosk]:
+    """In the order in which they first asked to be paired."""
+    rows = store.query(
+        "SELECT id, standing, cloned, heard_at, report FROM sync_kiosks LEFT JOIN sync_links ON peer = id "
+        f"WHERE {where} ORDER BY sync_kiosks.rowid",
+        parameters,
+    )
+    return [
+        Kiosk(
+            id,
+            Standing(standing),
+            bool(cloned),
+            at and datetime.fromisoformat(at),
+            Report.model_validate_json(report),
+        )
+        for id, standing, cloned, at, report in rows
+    ]
+
+
+def report_in(message: Message) -> Report:
+    if message.report is None:
+        raise Refused("not from a kiosk")
+    return message.report
+
+
+class LinkToKiosk(Link):
+    def __init__(self, store: Store, keys: Keys, kiosk: Kiosk) -> None:
+        super().__init__(store, keys, Peer(kiosk.id, kiosk.report.recipient))
+        self.sends_cargo = kiosk.standing == Standing.PAIRED
+
+    def _queue_records(self, where: str, parameters: Sequence[object]) -> None:
+        """What the hub has written about the kiosk's own people, and their erasure by anyone."""
+        theirs = "EXISTS (SELECT 1 FROM sync_people p WHERE p.kiosk = ? AND person_id = records.person)"
+        self.ledger.queue_records(
+            f"{where} AND (+kiosk = ? OR +kind IN (?, ?)) AND {theirs}",
+            [*parameters, self.store.kiosk, KINDS[Rating], KINDS[Tombstone], self.peer.fingerprint],
+        )
+
+    def _queue_files(self, after: int) -> None:
+        releases.queue(self.ledger)
+
+    def _introduce(self, message: Message) -> None:
+        kiosks = find_kiosks(self.store, "standing != ?", [Standing.PENDING])
+        (index,) = [index for index, kiosk in enumerate(kiosks) if kiosk.id == self.peer.fingerprint]
+        change = _prefix_change([kiosk.report.code_prefix for kiosk in kiosks], index)
+        message.notice = Notice(
+            standing=kiosks[index].standing, cloned=kiosks[index].cloned, prefix_change=change
+        )
+
+    def _admit(self, message: Message) -> None:
+        report_in(message)
+        if message.releases or any(record.kind == KINDS[Rating] for record in message.records):
+            raise Refused("it holds ratings, a model or a reference, which only the hub may give")
+        ((tick,),) = self.store.query("SELECT tick FROM identity")
+        if any(record.tick > tick + _LONGEST_TICK_LEAP for record in message.records):
+            raise Refused("it holds a record whose place in the order of events is impossible")
+        for video in message.videos:
+            videos.check_part(video)
+        # A person is a kiosk's own once it has sent a record of theirs. Nobody can guess a person's id.
+        for person in {record.person for record in message.records if record.person}:
+            claim = "INSERT OR IGNORE INTO sync_people VALUES (?, ?) RETURNING 1"
+            if self.store.query(claim, [self.peer.fingerprint, person]):
+                self._queue_records("person = ?", [person])
+
+    def _heed(self, message: Message, imported: Imported, is_latest: bool) -> None:
+        if is_latest:
+            report = report_in(message).model_dump_json()
+            self.store.query(
+                "UPDATE sync_kiosks SET report = ? WHERE id = ?", [report, self.peer.fingerprint]
+            )
+        for origin in imported.cloned:
+            self.store.query(
+                "UPDATE sync_kiosks SET cloned = 1 WHERE json_extract(report, '$.origin') = ?", [origin]
+            )
+        for video in message.videos:
+            videos.keep_part(self.store, video)
+
+
+def _prefix_change(prefixes: list[str], index: int) -> tuple[str, str] | None:
+    """A free prefix for people's codes, if an earlier kiosk has this one's."""
+    if prefixes[index] not in prefixes[:index]:
+        return None
+    free = [prefix for prefix in map(str, range(100, 1000)) if prefix not in prefixes]
+    return (prefixes[index], free[index % len(free)]) if free else None

@@ -1,0 +1,231 @@
+"""The kiosk's side of sync: its pairing, what still waits, and the round with a stick."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import cached_property
+from importlib.metadata import version
+from pathlib import Path
+
+from appliance.errors import UserError
+from appliance.folder import write_atomically
+from appliance.records.audit import Event, log
+from appliance.records.kinds import KINDS, Fault, Rating
+from appliance.records.store import Imported, Store
+from appliance.settings import Centre
+from appliance.sync import machine, releases, stick, videos
+from appliance.sync.backoff import Backoff
+from appliance.sync.keys import HubCard, Keys, Peer, sync_folder
+from appliance.sync.ledger import Aside, Item, Ledger
+from appliance.sync.link import Link, Packed
+from appliance.sync.messages import MOST_FAULTS, Message, Notice, Report, Standing
+from appliance.sync.outcome import Outcome, Progress, counted, no_progress
+from appliance.sync.pieces import Refused
+from appliance.sync.turns import only_sync
+
+_FAULTS_REPORTED_FOR = timedelta(days=35)
+_GOES_UP = f"+kind != '{KINDS[Rating]}'"  # an SQL condition on `records`
+
+
+class NotPaired(UserError):
+    def __init__(self) -> None:
+        super().__init__(
+            "this kiosk is not paired with a hub, so it sends nothing; run `wmft sync pair` with the hub's "
+            "https address, or with a stick that has been through `wmft hub import`"
+        )
+
+
+@dataclass(frozen=True)
+class Waiting:
+    """What has no receipt from the hub, even if it is on a stick."""
+
+    records: int
+    visits: int
+    videos: int
+
+    def __str__(self) -> str:
+        if not (self.records or self.videos):
+            return "The hub has confirmed everything."
+        videos = f" and {counted(self.videos, 'video')}" if self.videos else ""
+        visits = f" ({counted(self.visits, 'visit')})" if self.visits else ""
+        return f"Waiting for the hub's receipt: {counted(self.records, 'record')}{videos}{visits}."
+
+
+@dataclass(frozen=True)
+class Status:
+    fingerprint: str
+    hub: str | None  # its fingerprint; None until the kiosk is paired
+    standing: Standing | None  # pending until the hub's first answer
+    waiting: Waiting
+    last_sync: datetime | None  # the last stick written and read back, or the last network sync
+    last_receipt: datetime | None
+    days_since_sync: int | None
+    warnings: list[str]  # each with its remedy
+
+
+class KioskSide:
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        machine.ensure_own_identity(store)
+        self._card_path = sync_folder(store.folder) / "hub.card"
+
+    @property
+    def fingerprint(self) -> str:
+        return Keys.load(self.store.folder, "kiosk").peer.fingerprint
+
+    def hub(self) -> HubCard | None:
+        """The card of the hub that this kiosk is paired with."""
+        return (
+            HubCard.read(self._card_path.read_bytes(), self._card_path) if self._card_path.exists() else None
+        )
+
+    def pair(self, card: HubCard, *, actor: str = "admin") -> None:
+        """Trust a hub whose fingerprint the admin has confirmed. A new hub is sent everything."""
+        hub = card.peer.fingerprint
+        with self.store.transaction():
+            if hub not in (earlier := machine.hubs_linked(self.store)):
+                for other in earlier:
+                    Ledger(self.store, other).close()
+                    self.store.query("DELETE FROM sync_releases")  # its numbers mean nothing to this hub
+                Ledger(self.store, hub).open()
+                log(self.store, Event.PAIRED, actor, detail=hub)
+        self.keep_card(card)
+
+    def keep_card(self, card: HubCard) -> None:
+        write_atomically(self._card_path, card.content)
+
+    def paired_hub(self) -> HubCard:
+        if (card := self.hub()) is None:
+            raise NotPaired
+        return card
+
+    def link(self) -> "LinkToHub":
+        return LinkToHub(self.store, Keys.load(self.store.folder, "kiosk"), self.paired_hub().peer)
+
+    def status(self) -> Status:
+        if card := self.hub():
+            self.link().queue_news()  # which finds the videos
+        ledger = Ledger(self.store, card.peer.fingerprint if card else "")
+        notice, last_sync = _notice(ledger), ledger.time("delivered_at")
+        warnings = _warnings(ledger) if card else [str(NotPaired())]
+        if failure := Backoff.load(self.store.folder).cause:
+            warnings.append(f"the last sync by network failed: {failure}")
+        return Status(
+            self.fingerprint,
+            card.peer.fingerprint if card else None,
+            notice.standing if card else None,
+            _waiting(ledger),
+            last_sync,
+            ledger.time("heard_at"),
+            max(0, (self.store.now() - last_sync).days) if last_sync else None,
+            warnings,
+        )
+
+    def sync_stick(self, top: Path, progress: Progress | None = None, *, actor: str = "admin") -> Outcome:
+        """Take the hub's replies off a stick and put on what waits. On return, it may be pulled."""
+        link, usb, outcome, progress = self.link(), stick.Stick(top), Outcome(), progress or no_progress
+        hub, own = link.peer.fingerprint, link.keys.peer.fingerprint
+        with only_sync(self.store.folder, "usb"):
+            stick.empty_tray(usb, stick.tray_name(hub, "to", own), link, outcome, progress)
+            releases.install_waiting(self.store, outcome)
+            link.queue_news()
+            if link.ledger.count():  # before the writing, so that this record goes too
+                log(self.store, Event.SYNCED, actor, detail="usb")
+            stick.fill_tray(usb, stick.tray_name(hub, "from", own), link, outcome, progress)
+            usb.flush(stick.tray_name(hub, "to", own))
+        link.ledger.set(delivered_at=self.store.now().isoformat())
+        if _notice(link.ledger).standing == Standing.REVOKED:
+            outcome.problems.append(_REVOKED)
+        if usb.is_on_disk_of(self.store.folder):
+            outcome.notes.append(f"{usb.top} is on this machine's own disk, not on a stick.")
+        return outcome
+
+
+class LinkToHub(Link):
+    def __init__(self, store: Store, keys: Keys, hub: Peer) -> None:
+        super().__init__(store, keys, hub)
+        self.ledger.open()
+
+    def _queue_records(self, where: str, parameters: Sequence[object]) -> None:
+        self.ledger.queue_records(f"{where} AND {_GOES_UP}", parameters)
+
+    def _queue_files(self, after: int) -> None:
+        videos.queue(self.ledger, after)
+
+    def greeting(self) -> Packed:
+        vars(self).pop("_report", None)
+        return super().greeting()
+
+    def _introduce(self, message: Message) -> None:
+        message.report = self._report
+
+    @cached_property
+    def _report(self) -> Report:
+        """Made afresh for each greeting, and repeated in the pieces that follow it."""
+        since = self.store.now() - _FAULTS_REPORTED_FOR
+        recent = [fault for fault in self.store.latest(Fault, 100) if fault.created > since]
+        faults = releases.refusals(self.store) + [f"{f.content.part}: {f.content.message}" for f in recent]
+        return Report(
+            recipient=self.keys.peer.recipient,
+            name=Centre.load(self.store.folder).name,
+            origin=self.store.kiosk,
+            code_prefix=self.store.code_prefix,
+            version=version("wmft-kiosk"),
+            model=releases.model_in_force(self.store.folder),
+            waiting=_waiting(self.ledger).records,
+            faults=list(dict.fromkeys(faults))[:MOST_FAULTS],
+        )
+
+    def _admit(self, message: Message) -> None:
+        if message.notice is None:
+            raise Refused("not from a hub")
+
+    def _heed(self, message: Message, imported: Imported, is_latest: bool) -> None:
+        for release in message.releases:
+            releases.keep(self.store, release)
+        if is_latest and message.notice:
+            self.ledger.set(notice=message.notice.model_dump_json())
+            if (change := message.notice.prefix_change) and change[0] == self.store.code_prefix:
+                self.store.set_code_prefix(change[1])
+
+
+_REVOKED = "the hub has revoked this kiosk and takes nothing from it; the hub's admin can approve it again"
+
+
+def _notice(ledger: Ledger) -> Notice:
+    text = ledger.text("notice")
+    return Notice.model_validate_json(text) if text else Notice(standing=Standing.PENDING)
+
+
+def _warnings(ledger: Ledger) -> list[str]:
+    notice, warnings = _notice(ledger), releases.refusals(ledger.store)
+    if notice.standing == Standing.PENDING:
+        warnings.append(
+            "the hub has not answered yet; approve this kiosk's fingerprint there, and sync again"
+        )
+    if notice.standing == Standing.REVOKED:
+        warnings.append(_REVOKED)
+    if notice.cloned:
+        warnings.append(
+            "another machine works under this kiosk's identity; run `wmft sync renew` on one of them"
+        )
+    if rejected := len(ledger.aside(Aside.REJECTED)):
+        warnings.append(
+            f"the hub rejected {counted(rejected, 'record')} as damaged; "
+            "run `wmft restore`, then `wmft sync resend`"
+        )
+    return warnings
+
+
+def _waiting(ledger: Ledger) -> Waiting:
+    """Counted afresh from the store, so that it includes what was recorded during or since a sync."""
+    ((records, visits, video_count),) = ledger.store.query(
+        f"""SELECT total(item = ?2), count(DISTINCT visit), count(DISTINCT iif(item = ?3, position, NULL))
+        FROM (
+            SELECT item, position, visit FROM sync_queue CROSS JOIN records ON position = key WHERE peer = ?1
+            UNION ALL SELECT ?2, position, visit FROM sync_aside CROSS JOIN records USING (position)
+            WHERE peer = ?1 AND reason = ?4
+            UNION ALL SELECT ?2, position, visit FROM records WHERE position > ?5 AND {_GOES_UP})""",
+        [ledger.peer, Item.RECORD, Item.VIDEO, Aside.REJECTED, ledger.number("queued_position")],
+    )
+    return Waiting(int(records), visits, video_count)
