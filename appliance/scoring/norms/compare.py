@@ -1,6 +1,5 @@
 """A trial, a task and a visit against a healthy reference. Larger is worse throughout."""
 
-import math
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -132,7 +131,4 @@ def visit_z(reference: Reference, tasks: Mapping[int, TaskZ], numbers: Collectio
 def _standing(reference: Reference, z: float, who: Demographics) -> Standing:
     if z <= ONE_SIDED_CUTOFF:
         return Standing.WITHIN
-    if who.age_years is None or who.sex is None:
-        return Standing.OUTSIDE
-    carried = any(first <= math.floor(who.age_years) <= last for first, last in reference.verdict_ages_years)
-    return Standing.IMPAIRED if carried else Standing.OUTSIDE
+    return Standing.IMPAIRED if reference.gives_verdict(who) else Standing.OUTSIDE

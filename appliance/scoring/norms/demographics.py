@@ -6,6 +6,7 @@ from typing import Self
 from appliance.protocol.tasks import Arm
 
 OLDEST_YEARS = 120
+SEXES = ("female", "male")
 
 
 def _spellings(**levels: str) -> dict[str, str]:

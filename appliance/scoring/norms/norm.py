@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, field
 from enum import StrEnum
+from itertools import product
 from statistics import NormalDist
 from typing import Any, Self
 
@@ -43,7 +44,8 @@ class BoxCox:
     highest: float
 
     def __post_init__(self) -> None:
-        if not (abs(self.power) <= 10 and self.scale > 0 and 1e-30 < self.lowest <= self.highest < 1e30):
+        ordered = 1e-30 < self.lowest <= self.highest < 1e30
+        if not (abs(self.power) <= 5 and self.scale > 0 and self.shift >= 0 and ordered):
             raise ValueError("the Box-Cox transform is out of range")
 
     def __call__(self, value: float) -> float:
@@ -75,7 +77,6 @@ class AgeModel:
     oldest_years: float
     centre_years: float
     mean_per_year: float = 0.0
-    mean_per_year2: float = 0.0
     sd_per_year: float = 0.0
 
     def covers(self, age_years: float) -> bool:
@@ -98,11 +99,13 @@ class Norm:
     widening: float  # puts the cut-off where Crawford and Howell's t puts it; near 1 in a large sample
     age: AgeModel | None = None  # None where the ages are unknown
     effects: dict[str, dict[str, float]] = field(default_factory=dict)  # by factor and level; mean 0
+    sd_factors: dict[str, float] = field(default_factory=dict)  # by sex
+    unskew: "Norm | None" = None  # if Box-Cox came after the regression: the norm of its residuals
 
     def __post_init__(self) -> None:
         ends = [self.age.youngest_years, self.age.oldest_years] if self.age else [None]
-        for age_years in ends:
-            mean, sd = self.expected(Demographics(age_years))
+        for age_years, sex in product(ends, [None, *self.sd_factors]):
+            mean, sd = self.expected(Demographics(age_years, sex))
             if not (math.isfinite(mean) and 0 < sd < math.inf):
                 raise ValueError("a norm needs a finite mean and an SD above zero")
 
@@ -111,6 +114,7 @@ class Norm:
         typed = {
             "worse": Worse(saved["worse"]),
             "transform": BoxCox(**saved["transform"]),
+            "unskew": saved["unskew"] and cls.from_dict(saved["unskew"]),
             "age": saved["age"] and AgeModel(**saved["age"]),
             "effects": {
                 factor: {level: float(effect) for level, effect in levels.items()}
@@ -128,21 +132,25 @@ class Norm:
         mean, sd = self.mean, self.sd
         if self.age and who.age_years is not None:
             years = self.age.years_from_centre(who.age_years)
-            mean += (self.age.mean_per_year + self.age.mean_per_year2 * years) * years
+            mean += self.age.mean_per_year * years
             sd += self.age.sd_per_year * years
         for factor, effects in self.effects.items():
             mean += effects.get(who.levels[factor] or "", 0.0)
-        return mean, sd * self.widening
+        return mean, sd * self.sd_factors.get(who.sex or "", 1.0) * self.widening
 
     def z(self, value: float, who: Demographics = UNKNOWN) -> float:
         """Larger is worse. A two-sided measure keeps its sign: it is worse the further from zero."""
         mean, sd = self.expected(who)
         z = min(max((self.transform(value) - mean) / sd, -_FURTHEST_Z), _FURTHEST_Z)
+        if self.unskew:
+            z = self.unskew.z(z)
         return -z if self.worse is Worse.LOW else z
 
     def value_at(self, deviations: float, who: Demographics = UNKNOWN) -> float:
         """The value that lies so many SDs above such a person's healthy median, in the measure's units."""
         mean, sd = self.expected(who)
+        if self.unskew:
+            deviations = self.unskew.value_at(deviations)
         return self.transform.invert(mean + deviations * sd)
 
 

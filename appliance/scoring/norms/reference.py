@@ -10,6 +10,7 @@ from typing import Any, Self
 
 from appliance.errors import UserError
 from appliance.motion.recording import SensorKind
+from appliance.scoring.norms.demographics import Demographics
 from appliance.scoring.norms.norm import Norm, zeta
 
 FORMAT = 1
@@ -112,6 +113,12 @@ class Reference:
 
     def suits(self, sensor: SensorKind, feature_version: int) -> bool:
         return self.sensor == sensor and self.feature_version == feature_version
+
+    def gives_verdict(self, who: Demographics) -> bool:
+        """Whether it holds enough people like this one to call them impaired."""
+        if who.age_years is None or who.sex is None:
+            return False
+        return any(first <= who.age_years < last + 1 for first, last in self.verdict_ages_years)
 
     def to_json(self) -> bytes:
         return json.dumps({"format": FORMAT} | asdict(self), indent=1).encode() + b"\n"

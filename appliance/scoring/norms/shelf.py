@@ -40,6 +40,12 @@ def reference_in_force(
     return shipped if shipped and shipped.suits(sensor, feature_version) else None
 
 
+def require_reference(data_folder: Path, sensor: SensorKind, feature_version: int) -> Reference:
+    if (reference := reference_in_force(data_folder, sensor, feature_version)) is None:
+        raise UserError(f"no healthy reference for the {sensor} sensor; fit one with `wmft norms volunteers`")
+    return reference
+
+
 def install_reference(data_folder: Path, reference: Reference, feature_version: int) -> None:
     """Put a reference in force for its kind of sensor. `feature_version` is this release's."""
     if reference.feature_version != feature_version:
@@ -48,3 +54,9 @@ def install_reference(data_folder: Path, reference: Reference, feature_version: 
             f"{feature_version}; fit it again with `wmft norms volunteers`"
         )
     write_atomically(own_path(data_folder, reference.sensor), reference.to_json())
+
+
+def set_aside_own(data_folder: Path) -> list[Path]:
+    """Take a centre's own references out of force, and return where they are now."""
+    paths = [own_path(data_folder, sensor) for sensor in SensorKind]
+    return [path.replace(path.with_name(f"{path.name}.old")) for path in paths if path.exists()]

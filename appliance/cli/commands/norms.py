@@ -1,0 +1,177 @@
+"""`wmft norms`."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from appliance.cli.options import Data, Json, data_folder
+from appliance.cli.selection import Origins, Sensor, choice, find_person, selected
+from appliance.errors import UserError
+from appliance.scoring.norms.norm import Worse
+
+app = typer.Typer(name="norms", help="Fit and apply healthy references.", no_args_is_help=True)
+
+Out = Annotated[Path, typer.Option(metavar="FILE", help="Where to write the reference.")]
+
+
+@app.command()
+def fit(
+    table: Annotated[Path, typer.Argument(help="Healthy people, with columns age, sex and handedness.")],
+    measure: Annotated[str, typer.Option(metavar="COLUMN", help="The column to model.")],
+    worse: Annotated[Worse, typer.Option(case_sensitive=False, help="Which values are the bad ones.")],
+    out: Out,
+    plot: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="A .png, .svg or .pdf; by default a .png beside --out."),
+    ] = None,
+    no_plot: Annotated[bool, typer.Option("--no-plot", help="Draw nothing.")] = False,
+) -> None:
+    """Fit a healthy reference to one column of any table, and plot it."""
+    from appliance.folder import write_atomically
+    from appliance.reports.norms.fit_text import format_notes
+    from appliance.scoring.norms.table_fit import fit_table
+
+    plot = plot or out.parent / f"{out.stem}.png"
+    if len({path.resolve() for path in (table, out, plot)}) < 3:
+        raise UserError(f"{out}: the table, the reference and the plot must be three different files")
+    if out.is_dir():
+        raise UserError(f"{out}: is a folder; --out names a file, such as {out / 'reference.json'}")
+    fitted = fit_table(table, measure, worse)
+    if not no_plot:
+        from appliance.reports.norms.drawing import save
+        from appliance.reports.norms.fit_plot import plot_fit
+
+        save(plot_fit(fitted), plot)
+    if problem := fitted.fit.check.problem:
+        drawn = "" if no_plot else f"; see {plot}"
+        raise UserError(f"{table}: {measure}: the fit failed its check and was not saved: {problem}{drawn}")
+    write_atomically(out, fitted.reference.to_json())
+    sys.stderr.write(format_notes(table, fitted.notes))
+    print(fitted.format())
+    print(f"Wrote {out}" + ("" if no_plot else f" and {plot}"))
+
+
+@app.command()
+def apply(
+    file: Annotated[Path, typer.Argument(help="A reference from `wmft norms fit`.")],
+    table: Annotated[Path, typer.Argument(help="People with the same columns.")],
+) -> None:
+    """Print a table as CSV with a column of Z-scores added. Larger is worse."""
+    from appliance.reports.norms.fit_text import apply_to_table, format_notes
+    from appliance.scoring.norms.table_norm import TableNorm
+
+    text, notes = apply_to_table(TableNorm.read(file), table)
+    sys.stdout.buffer.write(text.encode())
+    sys.stderr.write(format_notes(table, notes))
+
+
+@app.command()
+def volunteers(
+    use: Annotated[
+        bool | None,
+        typer.Option("--use/--no-use", help="Put it in force; by default, if it is live and loses no task."),
+    ] = None,
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write it here.")] = None,
+    origin: Origins = None,
+    sensor: Sensor = None,
+    data: Data = None,
+    as_json: Json = False,
+) -> None:
+    """Fit this centre's reference and threshold of change from volunteers' visits, and show thin ages."""
+    from appliance.folder import write_atomically
+    from appliance.reports.norms import volunteers as report
+
+    with selected(data, origin, sensor, "Fitting the volunteers' visits") as selection:
+        found = report.fit_volunteers(selection)
+    outcome = f"No reference yet: {found.problem}."
+    if found.built:
+        if out:
+            write_atomically(out, found.built.reference.to_json())
+        waiting = report.put_in_force(data_folder(data), found.built.reference, use)
+        outcome = f"Not put in force: {waiting}." if waiting else "It is now in force."
+    if as_json:
+        print(json.dumps(report.describe_volunteers(found) | {"in_force": bool(found.built and not waiting)}))
+    else:
+        print(f"{report.format_volunteers(found)}\n\n{outcome}")
+
+
+@app.command()
+def recordings(
+    manifest: Annotated[Path, typer.Argument(help="Rows with label 5 count as healthy.")],
+    out: Out,
+    title: Annotated[str | None, typer.Option(help="Who the people are, with any credit.")] = None,
+) -> None:
+    """Fit a reference for the test from healthy people's recordings, as the shipped one is."""
+    from rich.console import Console
+
+    from appliance.folder import write_atomically
+    from appliance.reports.norms.recordings import healthy_visits
+    from appliance.reports.norms.reference_text import format_reference
+    from appliance.scoring.norms.building import build_reference
+
+    with Console(stderr=True).status("Measuring the recordings"):
+        built = build_reference(healthy_visits(manifest), title or manifest.name)
+    write_atomically(out, built.reference.to_json())
+    print("\n".join([format_reference(built.reference), *built.notes]))
+
+
+@app.command()
+def install(
+    file: Annotated[Path, typer.Argument(help="From `wmft norms volunteers --out` or `recordings`.")],
+    data: Data = None,
+) -> None:
+    """Put a reference for the test in force, for its kind of sensor."""
+    from appliance.motion.analysis import FEATURE_VERSION
+    from appliance.scoring.norms.shelf import install_reference, read_reference
+
+    reference = read_reference(file)
+    install_reference(data_folder(data), reference, FEATURE_VERSION)
+    print(f"Visits with the {reference.sensor} sensor are now {reference.label} ({reference.id}).")
+
+
+@app.command()
+def reset(data: Data = None) -> None:
+    """Go back to the shipped reference. The centre's own are kept, with .old added to their names."""
+    from appliance.scoring.norms.shelf import set_aside_own
+
+    for path in set_aside_own(data_folder(data)):
+        print(f"Set aside as {path}")
+    print("Only the shipped reference is in force.")
+
+
+@app.command()
+def show(sensor: Sensor = None, data: Data = None, as_json: Json = False) -> None:
+    """Describe the reference in force."""
+    from appliance.motion.analysis import FEATURE_VERSION
+    from appliance.motion.recording import SensorKind
+    from appliance.reports.norms.reference_text import describe, format_reference
+    from appliance.scoring.norms.shelf import require_reference
+
+    kind = choice(SensorKind, sensor or SensorKind.KINECT2)
+    reference = require_reference(data_folder(data), kind, FEATURE_VERSION)
+    print(json.dumps(describe(reference)) if as_json else format_reference(reference))
+
+
+@app.command()
+def trend(
+    code: Annotated[str, typer.Argument(help="The person's code.")],
+    plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Draw it: a .png, .svg or .pdf.")] = None,
+    origin: Origins = None,
+    sensor: Sensor = None,
+    data: Data = None,
+    as_json: Json = False,
+) -> None:
+    """Show one person's visits against the healthy range, and which changes are real."""
+    from appliance.reports.norms.trend_report import TrendReport
+
+    with selected(data, origin, sensor, "Reading the visits") as selection:
+        report = TrendReport.of(selection, selection.reference(), find_person(selection, code))
+    if plot:
+        from appliance.reports.norms.drawing import save
+        from appliance.reports.norms.trend_plot import plot_trend
+
+        save(plot_trend(report.days, report.trends), plot, "\n".join([report.source, *report.thresholds]))
+    print(json.dumps(report.describe()) if as_json else report.format())

@@ -1,0 +1,120 @@
+"""What `wmft cohort` prints and draws."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from appliance.motion.skeleton import Floats
+from appliance.scoring.norms.cohort import (
+    RESAMPLES,
+    Cohort,
+    Estimate,
+    PairedTest,
+    TimePoint,
+    arm_name,
+    summarise,
+)
+
+
+@dataclass(frozen=True)
+class HandPaths:
+    """One task over visits. A trial is the wrist from its start, as (frames, 3) out, up and forward."""
+
+    title: str
+    visits: Sequence[tuple[str, Sequence[Floats]]]  # each one's name, and its trials in metres
+
+
+@dataclass(frozen=True)
+class CohortReport:
+    source: str
+    cohort: Cohort
+    thresholds: Mapping[tuple[str, str], float]  # of real change, by arm and person
+    verdict: bool = True  # False: those beyond the cut-off may not be called impaired
+    left_out: Mapping[str, int] = field(default_factory=dict)  # people, by reason
+    paths: HandPaths | None = None
+
+    @cached_property
+    def points(self) -> list[TimePoint]:
+        return summarise(self.cohort)
+
+    @property
+    def beyond(self) -> str:
+        return "impaired" if self.verdict else "outside the range"
+
+    def describe(self) -> dict[str, Any]:
+        return {
+            "source": self.source,
+            "verdict": self.verdict,
+            "resamples": RESAMPLES,
+            "left_out": dict(self.left_out),
+            "points": [asdict(point) for point in self.points],
+        }
+
+    def format(self) -> str:
+        lines = [self.source]
+        header = [
+            "Months",
+            "People",
+            "Mean Z",
+            "SD",
+            f"% {self.beyond}",
+            "% recovery",
+            "p, first",
+            "p, previous",
+        ]
+        for arm in self.cohort:
+            rows = [header, *(_cells(point) for point in self.points if point.arm == arm)]
+            widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+            lines += ["", arm_name(arm), *("  ".join(map(str.rjust, row, widths)) for row in rows)]
+        lines += [
+            "",
+            f"Brackets hold 95% intervals from {RESAMPLES:,} resamples of people.",
+            "Recovery and the paired t-tests use the people seen at both times (n).",
+            "Recovery describes the group, never one person.",
+            *(f"Left out, {reason}: {people}" for reason, people in self.left_out.items()),
+        ]
+        return "\n".join(lines)
+
+    def draw(self, folder: Path) -> None:
+        from appliance.reports.norms import cohort_plots as plots
+        from appliance.reports.norms.drawing import save
+
+        figures = {
+            "distributions": plots.plot_distributions(self.cohort),
+            "mean-and-sd": plots.plot_mean_and_sd(self.points),
+            "recovery": plots.plot_recovery(self.points, self.beyond),
+            "first-and-last": plots.plot_first_and_last(self.cohort, self.thresholds),
+        }
+        if self.paths and self.paths.visits:
+            figures["hand-paths"] = plots.plot_hand_paths(self.paths.title, self.paths.visits)
+        for name, figure in figures.items():
+            save(figure, folder / f"{name}.png", self.source)
+
+
+def _cells(point: TimePoint) -> list[str]:
+    return [
+        f"{point.months:.3g}",
+        str(point.people),
+        _estimate(point.mean, 1, 2),
+        _estimate(point.sd, 1, 2),
+        _estimate(point.share_impaired, 100, 0),
+        _estimate(point.recovery, 100, 0),
+        _test(point.since_first),
+        _test(point.since_previous),
+    ]
+
+
+def _estimate(estimate: Estimate | None, scale: float, decimals: int) -> str:
+    if estimate is None:
+        return "-"
+    parts = (estimate.value, estimate.low, estimate.high)
+    value, *ends = (f"{part * scale:z.{decimals}f}" for part in parts if part is not None)
+    return f"{value} [{', '.join(ends)}]" if ends else value
+
+
+def _test(test: PairedTest | None) -> str:
+    if test is None or test.p is None:
+        return "-"
+    return ("<0.001" if test.p < 0.001 else f"{test.p:.3f}") + f" (n={test.people})"

@@ -1,0 +1,26 @@
+"""Healthy people's visits from a manifest of recordings."""
+
+from collections import defaultdict
+from pathlib import Path
+
+from appliance.errors import UserError
+from appliance.motion.files import read_recording
+from appliance.motion.manifest import BadRow, read_manifest
+from appliance.protocol.summary import BEST_FAS
+from appliance.scoring.fas import score_trial
+from appliance.scoring.norms.building import HealthyVisit
+from appliance.scoring.package import load_model
+
+
+def healthy_visits(manifest: Path) -> list[HealthyVisit]:
+    """The rows with the best label, measured as `wmft score` measures them. Their ages are unknown."""
+    model = load_model()
+    scores = defaultdict(list)
+    for row in read_manifest(manifest, labelled=True):
+        if isinstance(row, BadRow):
+            raise UserError(row.problem)
+        if row.label == BEST_FAS:
+            scores[row.person, row.visit].append(
+                score_trial(model, read_recording(row.path), row.task, row.arm)
+            )
+    return [HealthyVisit(person, own) for (person, _), own in scores.items()]

@@ -1,0 +1,203 @@
+"""From healthy people's visits to a reference for the whole test. The sizes of sample are ours."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from statistics import fmean
+
+import numpy as np
+from scipy import special
+
+from appliance.errors import UserError
+from appliance.protocol.summary import Status
+from appliance.protocol.tasks import Arm
+from appliance.scoring.norms.compare import compare_visit, measure_zs
+from appliance.scoring.norms.coverage import FEWEST_REPEATING, verdict_ages
+from appliance.scoring.norms.demographics import UNKNOWN, Demographics
+from appliance.scoring.norms.design import Sample
+from appliance.scoring.norms.fitting import FEWEST_PEOPLE, OUTLIER_Z, fit_norm, widening
+from appliance.scoring.norms.measures import MEASURES, MOVEMENT_TIME, REACTION_TIME, values_of
+from appliance.scoring.norms.norm import Norm, Worse
+from appliance.scoring.norms.reference import (
+    Composite,
+    Reference,
+    Retest,
+    Spread,
+    TaskReference,
+    mahalanobis,
+    root_sum_of_squares,
+)
+from appliance.scoring.score import Score
+
+
+@dataclass(frozen=True)
+class HealthyVisit:
+    person: str
+    scores: Sequence[Score]
+    who: Demographics = UNKNOWN
+
+
+@dataclass(frozen=True)
+class Built:
+    reference: Reference
+    notes: list[str]  # what was not used, and why
+
+
+@dataclass(frozen=True)
+class _Trial:
+    person: str
+    who: Demographics  # mirrored for the tested arm
+    values: dict[str, float]
+
+
+def build_reference(visits: Sequence[HealthyVisit], title: str, *, simulated: bool = False) -> Built:
+    """Each person's visits come oldest first: the first sets the norms, and the second the threshold."""
+    visits = [replace(visit, scores=done) for visit in visits if (done := _completed(visit.scores))]
+    people = {visit.person: visit.who for visit in reversed(visits)}
+    if len(people) < FEWEST_PEOPLE:
+        raise UserError(f"too few healthy people: {len(people)}, and a reference needs {FEWEST_PEOPLE}")
+    methods = {(score.sensor, score.feature_version) for visit in visits for score in visit.scores}
+    if len(methods) > 1:
+        raise UserError("a reference cannot mix kinds of sensor or versions of the features")
+    notes: list[str] = []
+    tasks = {}
+    for number, trials in sorted(_first_trials(visits).items()):
+        problems: list[str] = []
+        if task := _fit_task(trials, len(people), problems):
+            tasks[number] = task
+        notes += [f"T{number}: {problem}" for problem in problems]
+    if not tasks:
+        raise UserError(f"no task has a usable reference; {notes[0]}")
+    reference = Reference(title, len(people), *methods.pop(), tasks, Spread(1.0, 0.0), simulated=simulated)
+    figures = _task_figures(reference, visits)
+    repeats = {key: changes for key, each in figures.items() if (changes := _first_change(each))}
+    repeating = len({person for person, _ in repeats})
+    reference = replace(
+        reference,
+        spread=_healthy_spread([each[0] for each in figures.values()], len(people)),
+        retest=_retest(list(repeats.values()), repeating),
+        verdict_ages_years=verdict_ages(list(people.values()), tasks),
+    )
+    return Built(reference, notes)
+
+
+def _completed(scores: Sequence[Score]) -> list[Score]:
+    return [score for score in scores if score.status is Status.DONE and MOVEMENT_TIME in values_of(score)]
+
+
+def _first_trials(visits: Sequence[HealthyVisit]) -> dict[int, list[_Trial]]:
+    """By task, from the first visit at which each arm did it: a patient's first visit has had no practice."""
+    first: dict[tuple[str, Arm, int], int] = {}
+    trials = defaultdict(list)
+    for place, visit in enumerate(visits):
+        for score in visit.scores:
+            if first.setdefault((visit.person, score.arm, score.task), place) == place:
+                trials[score.task].append(
+                    _Trial(visit.person, visit.who.testing(score.arm), values_of(score))
+                )
+    return trials
+
+
+def _fit_task(trials: list[_Trial], everybody: int, problems: list[str]) -> TaskReference | None:
+    # A reference is named for its number of people, so each part of it rests on at least half of them.
+    needed = max(FEWEST_PEOPLE, everybody / 2)
+    if (people := _people(trials)) < needed:
+        problems.append(f"not used: only {people} of the {everybody} people completed it")
+        return None
+    norms = {}
+    for name, worse in MEASURES.items():
+        having = [trial for trial in trials if name in trial.values]
+        if _people(having) >= needed:
+            sample = Sample.of([trial.who for trial in having], [trial.person for trial in having])
+            if norm := _checked(name, [trial.values[name] for trial in having], sample, worse, problems):
+                norms[name] = norm
+    uncued = [name for name in norms if name != REACTION_TIME]
+    if not uncued:
+        return None
+    task = TaskReference(norms, [])
+    sets = [list(norms), uncued] if REACTION_TIME in norms else [uncued]
+    composites = [made for measures in sets if (made := _fit_composite(task, measures, trials, problems))]
+    return TaskReference(norms, composites) if composites else None
+
+
+def _people(trials: Sequence[_Trial]) -> int:
+    return len({trial.person for trial in trials})
+
+
+def _checked(
+    name: str, values: list[float], sample: Sample, worse: Worse, problems: list[str]
+) -> Norm | None:
+    try:
+        fit = fit_norm(values, sample, worse)
+    except UserError as error:
+        problems.append(f"{name} is not used: {error}")
+        return None
+    if fit.check.problem:
+        problems.append(f"{name} is not used: {fit.check.problem}")
+        return None
+    return fit.norm
+
+
+def _fit_composite(
+    task: TaskReference, measures: list[str], trials: list[_Trial], problems: list[str]
+) -> Composite | None:
+    trials = [trial for trial in trials if all(name in trial.values for name in measures)]
+    # The measures have already allowed for age, sex and handedness.
+    sample = Sample.of([UNKNOWN] * len(trials), [trial.person for trial in trials])
+    zs = [measure_zs(task, trial.values, trial.who) for trial in trials]
+    zetas = [task.zetas(z, measures) for z in zs]
+    distances = [root_sum_of_squares(row) for row in zetas]
+    if not (distance := _checked("the Z-Task score", distances, sample, Worse.HIGH, problems)):
+        return None
+    whitening = _whitening([[z[name] for name in measures] for z in zs], sample.people)
+    patterns = [mahalanobis(row, whitening) for row in zetas]
+    pattern = _checked("the M-score", patterns, sample, Worse.HIGH, problems)
+    return Composite(measures, distance, whitening, pattern)
+
+
+def _whitening(z: list[list[float]], people: int) -> list[list[float]]:
+    """Correlations are shrunk towards none, the more the fewer the people, which keeps them invertible."""
+    measures = len(z[0])
+    correlations = np.atleast_2d(np.corrcoef(np.clip(z, -OUTLIER_Z, OUTLIER_Z), rowvar=False))
+    shrinkage = measures / (measures + people)
+    shrunk = (1 - shrinkage) * correlations + shrinkage * np.eye(measures)
+    whitening: list[list[float]] = np.linalg.inv(np.linalg.cholesky(shrunk)).tolist()
+    return whitening
+
+
+def _task_figures(
+    reference: Reference, visits: Sequence[HealthyVisit]
+) -> dict[tuple[str, Arm], list[dict[int, float]]]:
+    """For each person's arm, each visit's Z-Task scores by task."""
+    figures = defaultdict(list)
+    for visit in visits:
+        for arm in Arm:
+            if figure := compare_visit(reference, visit.scores, arm, visit.who):
+                figures[visit.person, arm].append({n: task.z_task for n, task in figure.tasks.items()})
+    return figures
+
+
+def _first_change(visits: Sequence[Mapping[int, float]]) -> list[float]:
+    """By how much each task changed, from the first visit to the next that shares any task with it."""
+    changes = ([later[n] - z for n, z in visits[0].items() if n in later] for later in visits[1:])
+    return next(filter(None, changes), [])
+
+
+def _split_variance(groups: Sequence[Sequence[float]]) -> tuple[float, float]:
+    """Mean squares about zero: what each group's values share, and what is each value's own."""
+    freedom = sum(len(group) - 1 for group in groups)
+    own = float(sum(len(group) * np.var(group) for group in groups) / freedom) if freedom else 0.0
+    return max(fmean(fmean(group) ** 2 - own / len(group) for group in groups), 0.0), own
+
+
+def _healthy_spread(visits: Sequence[Mapping[int, float]], people: int) -> Spread:
+    shared, own = _split_variance([[min(z, OUTLIER_Z) for z in visit.values()] for visit in visits])
+    wider = widening(people, 1, Worse.HIGH) ** 2 * people / (people - 1)
+    return Spread(shared * wider, own * wider)
+
+
+def _retest(changes: Sequence[Sequence[float]], people: int) -> Retest | None:
+    """Changes are taken about zero, not about their mean, so a gain from practice widens the threshold."""
+    if people < FEWEST_REPEATING or not any(split := _split_variance(changes)):
+        return None
+    return Retest(people, Spread(*split), float(special.stdtrit(people, 0.975)))

@@ -1,0 +1,189 @@
+"""A group's impairment and recovery over time (Scott et al. 2023, Figure 4)."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from scipy import special
+
+from appliance.errors import UserError
+from appliance.motion.skeleton import Floats
+from appliance.scoring.norms.norm import ONE_SIDED_CUTOFF
+
+RESAMPLES = 1000
+FEWEST_PEOPLE = 5  # ours: fewer are no group, and their interval means nothing
+# Scott's four times, then the years in which most people come to a community centre.
+USUAL_MONTHS = (0.5, 1.5, 3.0, 6.0, 12.0, 24.0, 48.0)
+MOST_TIMES = 12
+AFFECTED = "affected"
+LESS_AFFECTED = "less_affected"
+
+
+@dataclass(frozen=True)
+class Observation:
+    person: str
+    arm: str
+    months: float  # since the stroke
+    z: float
+    measures: Mapping[str, float] = field(default_factory=dict)  # other Z-scores, by name
+    visit: str = ""
+
+
+# By arm, then time in months (rising), then person.
+Cohort = dict[str, dict[float, dict[str, Observation]]]
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """With its 95% bootstrap interval, if there are people enough."""
+
+    value: float
+    low: float | None = None
+    high: float | None = None
+
+
+@dataclass(frozen=True)
+class PairedTest:
+    """Student's paired t-test, two-sided, on the people seen at both times."""
+
+    from_months: float
+    people: int
+    mean_change: float
+    t: float | None  # None if everybody changed by the same amount
+    p: float | None
+
+
+@dataclass(frozen=True)
+class TimePoint:
+    arm: str
+    months: float
+    people: int
+    mean: Estimate
+    sd: Estimate | None
+    share_impaired: Estimate  # beyond 1.645
+    recovery: Estimate | None  # a share of the first impairment, in the people of `since_first`
+    since_first: PairedTest | None
+    since_previous: PairedTest | None
+
+
+def arm_name(arm: str) -> str:
+    return f"{arm.replace('_', ' ').capitalize()} arm"
+
+
+def parse_times(text: str) -> list[float]:
+    """Months, separated by commas."""
+    try:
+        times = sorted({float(part) for part in text.split(",")})
+    except ValueError:
+        times = []
+    if not (0 < len(times) <= MOST_TIMES and all(0 <= time < math.inf for time in times)):
+        raise UserError(
+            f"the times are {text!r}; give up to {MOST_TIMES} numbers of months, such as 0.5,1.5,3,6"
+        )
+    return times
+
+
+def choose_times(observations: Iterable[Observation]) -> list[float]:
+    """A study's own times if people share a few; else the usual ones."""
+    months = [observation.months for observation in observations]
+    distinct = sorted(set(months))
+    scheduled = len(distinct) <= min(MOST_TIMES, len(months) / 2)
+    return distinct if scheduled else list(USUAL_MONTHS)
+
+
+def arrange(observations: Iterable[Observation], times_months: Sequence[float]) -> Cohort:
+    """Put each observation at the nearest time. A person counts once at each: by their nearest visit."""
+    cohort: Cohort = {}
+    for seen in observations:
+        months = min(times_months, key=lambda time: abs(time - seen.months))
+        group = cohort.setdefault(seen.arm, {}).setdefault(months, {})
+        if seen.person not in group or abs(seen.months - months) < abs(group[seen.person].months - months):
+            group[seen.person] = seen
+    return {arm: dict(sorted(times.items())) for arm, times in sorted(cohort.items())}
+
+
+def first_time(times: Mapping[float, Mapping[str, Observation]]) -> float:
+    """The time that recovery counts from: the earliest with a group, or else the earliest."""
+    return next((months for months, group in times.items() if len(group) >= FEWEST_PEOPLE), next(iter(times)))
+
+
+def pairs(before: Mapping[str, Observation], after: Mapping[str, Observation]) -> Floats:
+    """(people, 2): the Z-scores of those seen at both times, so that dropping out is not taken for change."""
+    return np.array([(before[one].z, after[one].z) for one in sorted(before) if one in after]).reshape(-1, 2)
+
+
+def summarise(cohort: Cohort, seed: int = 0) -> list[TimePoint]:
+    random = np.random.default_rng(seed)
+    points = []
+    for arm, times in cohort.items():
+        first, previous = first_time(times), None
+        for months, group in times.items():
+            z = np.sort([seen.z for seen in group.values()])
+            paired = pairs(times[first] if months > first else {}, group)
+            stepped = None if previous is None else _paired_test(previous, pairs(times[previous], group))
+            spread = _describe(z, random)
+            recovered = recovery(paired, random)
+            points.append(
+                TimePoint(arm, months, len(z), *spread, recovered, _paired_test(first, paired), stepped)
+            )
+            previous = months
+    return points
+
+
+def recovery(paired: Floats, random: np.random.Generator) -> Estimate | None:
+    """(mean first Z - mean later Z) / mean first Z, as in the paper's text and not its Figure 4's caption.
+
+    None for too few people, or unless the group was clearly impaired at first: else the ratio is noise.
+    """
+    if len(paired) < FEWEST_PEOPLE:
+        return None
+    first, later = _resampled_means(paired, random).T
+    if np.quantile(first, _tail(len(paired))) <= 0:
+        return None
+    ratios = 1 - later[first > 0] / first[first > 0]
+    return _estimate(1 - paired[:, 1].mean() / paired[:, 0].mean(), ratios, len(paired))
+
+
+def _describe(z: Floats, random: np.random.Generator) -> tuple[Estimate, Estimate | None, Estimate]:
+    people, centred, impaired = len(z), z - z.mean(), z > ONE_SIDED_CUTOFF
+    means, squares, shares = _resampled_means(np.column_stack([centred, centred**2, impaired]), random).T
+    sd = None
+    if people > 1:
+        sds = np.sqrt(np.maximum(squares - means**2, 0) * people / (people - 1))
+        sd = _estimate(z.std(ddof=1), sds, people)
+    return _estimate(z.mean(), means + z.mean(), people), sd, _estimate(impaired.mean(), shares, people)
+
+
+def _resampled_means(columns: Floats, random: np.random.Generator) -> Floats:
+    """(RESAMPLES, columns), drawing whole people with replacement, a block at a time to bound memory."""
+    people = len(columns)
+    block = max(1, 1_000_000 // people)
+    means = []
+    for done in range(0, RESAMPLES, block):
+        drawn = random.integers(people, size=(min(block, RESAMPLES - done), people))
+        means.append(np.column_stack([column[drawn].mean(axis=1) for column in columns.T]))
+    return np.concatenate(means)
+
+
+def _tail(people: int) -> float:
+    """Ours: plain 2.5% tails are too narrow in a small group, so they are widened as Student's t is."""
+    return float(special.ndtr(special.stdtrit(people - 1, 0.025) * math.sqrt(people / (people - 1))))
+
+
+def _estimate(value: float, resampled: Floats, people: int) -> Estimate:
+    if people < FEWEST_PEOPLE:
+        return Estimate(float(value))
+    low, high = np.quantile(resampled, [_tail(people), 1 - _tail(people)])
+    return Estimate(float(value), float(low), float(high))
+
+
+def _paired_test(from_months: float, paired: Floats) -> PairedTest | None:
+    if (people := len(paired)) < FEWEST_PEOPLE:
+        return None
+    changes = paired[:, 1] - paired[:, 0]
+    mean, error = float(changes.mean()), float(changes.std(ddof=1)) / math.sqrt(people)
+    if error < 1e-12:
+        return PairedTest(from_months, people, mean, None, None)
+    p = 2 * float(special.stdtr(people - 1, -abs(mean / error)))
+    return PairedTest(from_months, people, mean, mean / error, p)

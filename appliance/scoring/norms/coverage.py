@@ -1,0 +1,47 @@
+"""Which ages a reference's people cover, and so where it may say "impaired". The limits are ours."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from appliance.scoring.norms.demographics import OLDEST_YEARS, SEXES, Demographics
+from appliance.scoring.norms.reference import TaskReference
+
+FEWEST_REPEATING = 10  # for a threshold of change
+PEOPLE_FOR_VERDICT = 120
+PEOPLE_PER_BAND = 15
+EACH_SEX_PER_BAND = 5
+BANDS_YEARS = ((18, 29), (30, 39), (40, 49), (50, 59), (60, 69), (70, 79), (80, OLDEST_YEARS))
+
+
+@dataclass(frozen=True)
+class Band:
+    first_years: int
+    last_years: int
+    women: int
+    men: int
+
+    @property
+    def wanted(self) -> int:
+        """How many more volunteers would make it thick enough."""
+        by_sex = sum(max(EACH_SEX_PER_BAND - people, 0) for people in (self.women, self.men))
+        return max(PEOPLE_PER_BAND - self.women - self.men, by_sex)
+
+
+def age_bands(people: Sequence[Demographics]) -> list[Band]:
+    known = [(math.floor(who.age_years), who.sex) for who in people if who.age_years is not None]
+    return [
+        Band(first, last, *(sum(first <= age <= last and of == sex for age, of in known) for sex in SEXES))
+        for first, last in BANDS_YEARS
+    ]
+
+
+def verdict_ages(people: Sequence[Demographics], tasks: Mapping[int, TaskReference]) -> list[tuple[int, int]]:
+    """The thick bands, within the ages of every norm; none unless all norms allow for age and sex."""
+    norms = [norm for task in tasks.values() for norm in task.norms.values()]
+    if len(people) < PEOPLE_FOR_VERDICT or not all({"age", "sex"} <= set(norm.covariates) for norm in norms):
+        return []
+    youngest = max(int(norm.age.youngest_years) for norm in norms if norm.age)
+    oldest = min(int(norm.age.oldest_years) for norm in norms if norm.age)
+    thick = [band for band in age_bands(people) if not band.wanted]
+    return [(max(band.first_years, youngest), min(band.last_years, oldest)) for band in thick]

@@ -1,0 +1,116 @@
+"""Which covariates a sample can carry, as the columns of a regression. The limits are ours."""
+
+import math
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from appliance.motion.skeleton import Floats
+from appliance.scoring.norms.demographics import SEXES, Demographics
+from appliance.scoring.norms.norm import AgeModel
+
+PEOPLE_PER_TERM = 15  # the mean is a term, so the first covariate needs 30 people
+PEOPLE_PER_LEVEL = 10
+AGE_SPAN_YEARS = 10.0
+PEOPLE_FOR_SD_BY_AGE = 100
+PEOPLE_FOR_SD_BY_SEX = 100  # of each
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Who each value comes from. A person's rows share one person's weight: repetitions are not people."""
+
+    persons: NDArray[np.intp]
+    ages_years: Floats  # NaN where unknown
+    levels: dict[str, NDArray[np.str_]]  # by factor; "" where unknown
+
+    @classmethod
+    def of(cls, people: Sequence[Demographics], persons: Sequence[Hashable] | None = None) -> Self:
+        """`persons` tells whose each row is; without it, every row is another person's."""
+        numbers: dict[Hashable, int] = {}
+        named = range(len(people)) if persons is None else persons
+        levels = {
+            "sex": np.array([who.sex or "" for who in people], dtype=np.str_),
+            "handedness": np.array([who.handedness or "" for who in people], dtype=np.str_),
+        }
+        return cls(
+            np.array([numbers.setdefault(person, len(numbers)) for person in named], dtype=np.intp),
+            np.array([who.age_years for who in people], dtype=np.float64),
+            levels,
+        )
+
+    def take(self, rows: NDArray[np.bool_]) -> "Sample":
+        levels = {factor: column[rows] for factor, column in self.levels.items()}
+        return Sample(self.persons[rows], self.ages_years[rows], levels)
+
+    def without_covariates(self) -> "Sample":
+        blank = np.full(len(self.persons), "")
+        return Sample(self.persons, np.full(len(blank), np.nan), dict.fromkeys(self.levels, blank))
+
+    @property
+    def people(self) -> int:
+        return int(np.count_nonzero(np.bincount(self.persons)))
+
+    @property
+    def weights(self) -> Floats:
+        return 1.0 / np.bincount(self.persons)[self.persons]
+
+    def count(self, factor: str) -> Counter[str]:
+        """People at each known level of a factor."""
+        column = self.levels[factor]
+        return Counter(
+            {str(level): self.take(column == level).people for level in np.unique(column) if level}
+        )
+
+
+@dataclass(frozen=True)
+class Design:
+    """Centred columns, so that what is unknown about someone counts as the sample's average."""
+
+    ages: AgeModel | None  # without its slopes
+    by_age: bool
+    shares: dict[tuple[str, str], float]  # of people at each factor's modelled levels
+    sd_by_age: bool
+    sd_by_sex: bool
+
+    @classmethod
+    def for_sample(cls, sample: Sample) -> Self:
+        """Age, then sex, then handedness, while there are people enough."""
+        weights = sample.weights
+        ages, aged = None, 0
+        if (known := np.isfinite(sample.ages_years)).any():
+            years = sample.ages_years[known]
+            centre_years = float(np.average(years, weights=weights[known]))
+            ages = AgeModel(math.floor(years.min()), math.ceil(years.max()), centre_years)
+            # Quantiles, so that one old person does not set the slope for everybody.
+            if np.ptp(np.quantile(years, [0.1, 0.9])) >= AGE_SPAN_YEARS:
+                aged = sample.take(known).people
+        by_age = aged >= 2 * PEOPLE_PER_TERM
+        room = sample.people // PEOPLE_PER_TERM - 1 - by_age
+        counts = {factor: sample.count(factor) for factor in sample.levels}
+        shares: dict[tuple[str, str], float] = {}
+        for factor, column in sample.levels.items():
+            for level, people in counts[factor].most_common()[1:]:
+                if people >= PEOPLE_PER_LEVEL and len(shares) < room:
+                    shares[factor, level] = float(weights @ (column == level) / (weights @ (column != "")))
+        sd_by_sex = min(counts["sex"][sex] for sex in SEXES) >= PEOPLE_FOR_SD_BY_SEX
+        return cls(ages, by_age, shares, aged >= PEOPLE_FOR_SD_BY_AGE, sd_by_sex)
+
+    def years(self, sample: Sample) -> Floats:
+        """Each row's age, from the centre."""
+        if self.ages is None:
+            return np.zeros(len(sample.persons))
+        held = np.clip(sample.ages_years, self.ages.youngest_years, self.ages.oldest_years)
+        return np.nan_to_num(held - self.ages.centre_years)
+
+    def columns(self, sample: Sample) -> Floats:
+        """One column for the mean, one for age if it is used, then one for each of `shares`."""
+        columns = [np.ones(len(sample.persons)), *([self.years(sample)] if self.by_age else [])]
+        for (factor, level), share in self.shares.items():
+            column = sample.levels[factor]
+            columns.append((column == level) - share * (column != ""))
+        return np.column_stack(columns)

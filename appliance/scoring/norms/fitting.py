@@ -1,0 +1,215 @@
+"""Fit one measure's healthy model (Scott et al. 2023, Figure 2) and check that it came out normal."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy import optimize, special
+
+from appliance.errors import UserError
+from appliance.motion.skeleton import Floats
+from appliance.scoring.norms.demographics import SPELLINGS
+from appliance.scoring.norms.design import Design, Sample
+from appliance.scoring.norms.norm import BoxCox, Norm, Worse
+from appliance.scoring.norms.regression import Regression
+
+FEWEST_PEOPLE = 10
+OUTLIER_Z = 3.29
+LARGEST_SKEW = 0.8
+KURTOSIS = (2.4, 3.6)
+SIGNIFICANCE = 0.05
+# The rest are ours.
+MOST_OUTLIERS_SHARE = 0.05  # or two rows; more than that is a second population
+WILD_Z = 6.0  # robust SDs; such values stay out of the first pass, where they would bend the power
+POWERS = (-3.0, 3.0)
+PEOPLE_FOR_FREE_POWER = 50
+PEOPLE_FOR_OTHER_ORDER = 200
+_CLEARLY_LIKELIER = 3.32  # in log-likelihood: the 1% level of a likelihood-ratio test
+_PASSES = 5
+
+
+@dataclass(frozen=True)
+class Check:
+    """Whether the reference people's own Z-scores look normal."""
+
+    skew: float
+    kurtosis: float
+    shapiro_p: float | None  # only asked where skew or kurtosis is outside its limits
+    outliers: int
+    rows: int
+
+    @property
+    def problem(self) -> str | None:
+        """Why the fit must not be used, or None."""
+        if self.outliers > _most_outliers(self.rows):
+            return f"{self.outliers} of {self.rows} values are outliers, too many for one healthy population"
+        if self.shapiro_p is not None and self.shapiro_p < SIGNIFICANCE:
+            return (
+                f"the transformed values are not normal: skew {self.skew:.2f} (limit {LARGEST_SKEW}), "
+                f"kurtosis {self.kurtosis:.2f} (limits {KURTOSIS[0]}-{KURTOSIS[1]}), "
+                f"Shapiro-Wilk p = {self.shapiro_p:.2g}"
+            )
+        return None
+
+
+@dataclass(frozen=True)
+class Fit:
+    norm: Norm  # not to be used if the check has a problem
+    check: Check
+    kept: NDArray[np.bool_]  # False for the outliers
+    residuals: Floats  # of every row, in SDs above its predicted value
+
+
+@dataclass(frozen=True)
+class _Model:
+    norm: Norm
+    residuals: Floats
+    gain: float  # in log-likelihood, over no transform
+
+
+def fit_norm(values: ArrayLike, sample: Sample, worse: Worse, power: float | None = None) -> Fit:
+    """Box-Cox, regress, drop outliers and refit until they settle. `power` fixes Box-Cox's λ."""
+    values = np.asarray(values, dtype=np.float64)
+    _require_enough(values, sample)
+    inliers = _tame(values)
+    for _ in range(_PASSES):
+        kept = inliers
+        _require_enough(values[kept], sample.take(kept))
+        model = _fit_rows(values, sample, kept, worse, power)
+        if power is None and model.norm.people >= PEOPLE_FOR_OTHER_ORDER and model.norm.covariates:
+            other = _regress_first(values, sample, kept, worse)
+            model = other if other.gain > model.gain + _CLEARLY_LIKELIER else model
+        inliers = np.abs(model.residuals) <= OUTLIER_Z
+        if (inliers == kept).all():
+            break
+    return Fit(model.norm, _check(model.residuals, sample, kept), kept, model.residuals)
+
+
+def widening(people: int, terms: int, worse: Worse) -> float:
+    """Crawford and Howell's (1998) cut-off, t x sqrt(1 + 1/n), over the normal one.
+
+    Ours: with covariates, 1/n becomes terms/n, the leverage of an average person. Scaling the SD, where
+    they turn t into a probability, gives the same verdict and does not squeeze severe scores together.
+    """
+    level = 0.975 if worse is Worse.BOTH else 0.95
+    return float(special.stdtrit(people - terms, level) / special.ndtri(level)) * math.sqrt(
+        1 + terms / people
+    )
+
+
+def _require_enough(values: Floats, sample: Sample) -> None:
+    if sample.people < FEWEST_PEOPLE:
+        raise UserError(f"too few people: {sample.people} can be used, and a reference needs {FEWEST_PEOPLE}")
+    if np.ptp(values) <= 1e-12 * np.abs(values).max():
+        raise UserError(f"constant: outliers aside, every value is {values[0]:g}, so there is no spread")
+
+
+def _most_outliers(rows: int) -> float:
+    return max(2, MOST_OUTLIERS_SHARE * rows)
+
+
+def _tame(values: Floats) -> NDArray[np.bool_]:
+    """All but a few values that are wild both as they are and as logarithms, such as a code of -99."""
+
+    def wild(numbers: Floats) -> NDArray[np.bool_]:
+        distances: Floats = np.abs(numbers - np.median(numbers))
+        return distances > WILD_Z * 1.4826 * float(np.median(distances))
+
+    suspect = wild(values)
+    if (positive := values > 0).any():
+        suspect[positive] &= wild(np.log(values[positive]))
+    return ~suspect if suspect.sum() <= _most_outliers(len(values)) else np.ones_like(suspect)
+
+
+def _regress_first(values: Floats, sample: Sample, kept: NDArray[np.bool_], worse: Worse) -> _Model:
+    """Ours: the other order, for a measure that follows a line in age as it is, with skewed scatter.
+
+    There a power that removes the skew bends the line, and too many people of middle age are flagged.
+    """
+    line = _fit_rows(values, sample, kept, worse, 1.0)
+    scatter = _fit_rows(line.residuals, sample.without_covariates(), kept, Worse.HIGH, None)
+    return _Model(
+        replace(line.norm, unskew=replace(scatter.norm, widening=1.0)), scatter.residuals, scatter.gain
+    )
+
+
+def _fit_rows(
+    values: Floats, sample: Sample, kept: NDArray[np.bool_], worse: Worse, power: float | None
+) -> _Model:
+    healthy = sample.take(kept)
+    design = Design.for_sample(healthy)
+    regression = Regression(design, healthy)
+    shift = _shift(values[kept])
+    scale = float(np.median(values[kept] + shift))
+    u = (values[kept] + shift) / scale
+    if power is None:
+        power = _choose_power(u, regression, healthy.people)
+    transform = BoxCox(power, shift, scale, max(float(u.min()), 1e-20), min(float(u.max()), 1e20))
+    y = np.empty_like(values)
+    y[kept] = special.boxcox(u, power)
+    y[~kept] = [transform(value) for value in values[~kept].tolist()]
+    line = regression.solve(y[kept])
+    if line.sd <= 1e-7 * y[kept].std():
+        raise UserError("constant once age, sex and handedness are allowed for, so there is no spread")
+    terms = len(line.slopes)
+    sd = line.sd * math.sqrt(healthy.people / (healthy.people - terms))
+    per_year = float(line.slopes[1]) if design.by_age else 0.0
+    norm = Norm(
+        worse=worse,
+        people=healthy.people,
+        transform=transform,
+        mean=float(line.slopes[0]),
+        sd=sd,
+        widening=widening(healthy.people, terms, worse),
+        age=design.ages and replace(design.ages, mean_per_year=per_year, sd_per_year=sd * line.tilt),
+        effects=_effects(design, line.slopes[1 + design.by_age :]),
+        sd_factors=line.sd_factors,
+    )
+    everyone = Regression(design, sample)
+    residuals = (y - everyone.columns @ line.slopes) / (sd * everyone.shape(line.tilt, line.sd_factors))
+    return _Model(norm, residuals, regression.log_likelihood(u, power) - regression.log_likelihood(u, 1.0))
+
+
+def _shift(values: Floats) -> float:
+    """Box-Cox needs values above zero. The shift is a share of their range, so units do not matter."""
+    lowest = float(values.min())
+    return 0.0 if lowest > 0 else (float(values.mean()) - lowest) / 4 - lowest
+
+
+def _effects(design: Design, slopes: Floats) -> dict[str, dict[str, float]]:
+    """Each level's distance from the average. A level too rare to model goes with the commonest."""
+    effects: dict[str, dict[str, float]] = {}
+    for ((factor, modelled), share), slope in zip(design.shares.items(), slopes.tolist(), strict=True):
+        levels = effects.setdefault(factor, dict.fromkeys(SPELLINGS[factor].values(), 0.0))
+        for level in levels:
+            levels[level] += slope * ((level == modelled) - share)
+    return effects
+
+
+def _choose_power(u: Floats, regression: Regression, people: int) -> float:
+    """The likeliest λ. Ours: few people fix it loosely, so they keep 0 or 1 unless that is clearly wrong."""
+    best = optimize.minimize_scalar(
+        lambda power: -regression.log_likelihood(u, power), bounds=POWERS, options={"xatol": 1e-4}
+    )
+    if people < PEOPLE_FOR_FREE_POWER:
+        likelihood, plain = max((regression.log_likelihood(u, power), power) for power in (0.0, 1.0))
+        if -best.fun - likelihood < _CLEARLY_LIKELIER:
+            return plain
+    return round(float(best.x), 3)
+
+
+def _check(residuals: Floats, sample: Sample, kept: NDArray[np.bool_]) -> Check:
+    healthy, z = sample.take(kept), residuals[kept]
+    weights = healthy.weights
+    centred = z - np.average(z, weights=weights)
+    variance, third, fourth = (float(np.average(centred**order, weights=weights)) for order in (2, 3, 4))
+    skew, kurtosis = third / variance**1.5, fourth / variance**2
+    shapiro_p = None
+    if abs(skew) > LARGEST_SKEW or not KURTOSIS[0] <= kurtosis <= KURTOSIS[1]:
+        from scipy.stats import shapiro  # slow to import, and most fits do without
+
+        # The test takes independent values, and at most 5,000.
+        one_each = z[np.unique(healthy.persons, return_index=True)[1]]
+        shapiro_p = float(shapiro(one_each[:: math.ceil(len(one_each) / 5000)]).pvalue)
+    return Check(skew, kurtosis, shapiro_p, int((~kept).sum()), len(kept))

@@ -1,0 +1,69 @@
+"""A table of people with one measure, as `wmft norms fit` and `wmft norms apply` read it."""
+
+import math
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+
+from appliance.errors import UserError
+from appliance.scoring.norms.demographics import OLDEST_YEARS, SPELLINGS, Demographics, level_of
+from appliance.tables import Table, read_table
+
+COVARIATES = ("age", *SPELLINGS)
+LARGEST_VALUE = 1e100
+
+
+@dataclass(frozen=True)
+class Row:
+    line: int
+    person: str  # empty where the table does not say
+    value: float
+    who: Demographics
+    faults: dict[str, str]  # why "value", "age", "sex" or "handedness" is not known
+
+
+def read_people(
+    path: Path, measure: str, covariates: Collection[str] = COVARIATES
+) -> tuple[Table, list[Row]]:
+    """Every row in order. Columns that are not among `covariates` need not be there."""
+    table = read_table(path, [measure, *covariates])
+    if not table.rows:
+        raise UserError(f"{path}: the table has no rows")
+    require_even_rows(table)
+    blank = [""] * len(table.rows)
+    persons = table.texts("person") if table.has("person") else blank
+    ages = table.numbers("age") if "age" in covariates else [math.nan] * len(blank)
+    sexes, hands = (table.texts(factor) if factor in covariates else blank for factor in SPELLINGS)
+    sex_of = {text: level_of("sex", text) for text in set(sexes)}
+    hand_of = {text: level_of("handedness", text) for text in set(hands)}
+    rows = []
+    for line, person, value, age, sex, hand in zip(
+        table.lines, persons, table.numbers(measure), ages, sexes, hands, strict=True
+    ):
+        who = Demographics(age if 0 <= age <= OLDEST_YEARS else None, sex_of[sex], hand_of[hand])
+        faults = {}
+        if not abs(value) <= LARGEST_VALUE:
+            faults["value"] = _fault(measure, "" if math.isnan(value) else f"{value:g}", "a usable number")
+        if who.age_years is None:
+            faults["age"] = _fault("age", "" if math.isnan(age) else f"{age:g}", f"0-{OLDEST_YEARS} years")
+        if who.sex is None:
+            faults["sex"] = _fault("sex", sex, "female or male")
+        if who.handedness is None:
+            faults["handedness"] = _fault("handedness", hand, "right, left or mixed")
+        rows.append(Row(line, person, value, who, faults))
+    return table, rows
+
+
+def require_even_rows(table: Table) -> None:
+    """A cell too many shifts the columns, as a decimal comma does between commas that separate."""
+    width = len(table.header)
+    for row, line in zip(table.rows, table.lines, strict=True):
+        if len(row) > width and any(map(str.strip, row[width:])):
+            raise UserError(
+                f"{table.path}, line {line}: {len(row)} values under {width} column names; "
+                f"put quotes round any value that holds {table.separator!r}"
+            )
+
+
+def _fault(column: str, text: str, wanted: str) -> str:
+    return f"{column} is {text[:40]!r}, not {wanted}" if text else f"{column} is missing"

@@ -1,0 +1,81 @@
+"""A healthy reference for one column of any table: its file, and the Z-score that it gives a row."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Self
+
+from appliance.errors import UserError
+from appliance.scoring.norms.norm import Norm, Worse
+from appliance.scoring.norms.people_table import Row
+from appliance.scoring.norms.reference import DAMAGE, parse_saved
+from appliance.tables import read_bytes
+
+FORMAT = 1
+FEW_PEOPLE = 5
+
+
+@dataclass(frozen=True)
+class TableNorm:
+    measure: str
+    norm: Norm
+    counts: dict[str, dict[str, int]]  # people by level, for the factors that were known
+
+    def to_json(self) -> bytes:
+        return json.dumps({"format": FORMAT} | asdict(self), indent=1).encode() + b"\n"
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        saved = parse_saved(read_bytes(path), str(path), FORMAT)
+        try:
+            counts = {
+                factor: {level: int(people) for level, people in levels.items()}
+                for factor, levels in saved["counts"].items()
+            }
+            return cls(str(saved["measure"]), Norm.from_dict(saved["norm"]), counts)
+        except DAMAGE as error:
+            raise UserError(f"{path}: not a file from `wmft norms fit`, or damaged: {error}") from error
+
+    @property
+    def columns(self) -> list[str]:
+        """The covariates that a table must have."""
+        return [*(["age"] if self.norm.age else []), *self.counts]
+
+    def judge(self, row: Row) -> tuple[float | None, str | None]:
+        """A row's Z-score and any doubt about it, or None and the reason that there is none."""
+        if refusal := self._refusal(row):
+            return None, f"no z: {refusal}"
+        return self.norm.z(row.value, row.who), self._doubt(row)
+
+    def _refusal(self, row: Row) -> str | None:
+        for needed in ["value", *self.norm.covariates]:
+            if needed in row.faults:
+                return row.faults[needed]
+        ages, age_years, sex = self.norm.age, row.who.age_years, row.who.sex
+        if ages and age_years is not None and not ages.covers(age_years):
+            return (
+                f"age {age_years:g} is outside the reference's {ages.youngest_years:g}-{ages.oldest_years:g}"
+            )
+        if sex and "sex" in self.counts and sex not in self.counts["sex"]:
+            return f"sex is {sex}, and the reference has nobody of that sex"
+        # No grip at all is a result. No time at all, or less than none, is a code or a slip.
+        floor = row.value == 0 and self.norm.worse is Worse.LOW
+        if self._all_positive and row.value <= 0 and not floor:
+            return f"{self.measure} is {row.value:g}, and every healthy value is above zero"
+        return None
+
+    def _doubt(self, row: Row) -> str | None:
+        if self._all_positive and row.value == 0:
+            return f"{self.measure} is zero, which is scored as a result; leave it empty if it means missing"
+        for column in self.columns:
+            if column in row.faults:
+                return f"{row.faults[column]}; scored all the same, since the reference does not allow for it"
+        for factor, counts in self.counts.items():
+            level = row.who.levels[factor] or ""
+            if (people := counts.get(level, 0)) < min(FEW_PEOPLE, self.norm.people / 10):
+                return f"{factor} is {level}, as in only {people} of the reference; compared with the others"
+        return None
+
+    @property
+    def _all_positive(self) -> bool:
+        return self.norm.transform.shift == 0

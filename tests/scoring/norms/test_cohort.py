@@ -1,0 +1,57 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from appliance.scoring.norms.cohort import (
+    AFFECTED,
+    USUAL_MONTHS,
+    Observation,
+    arrange,
+    choose_times,
+    summarise,
+)
+from tests.scoring.norms.making import recovering_cohort
+
+
+def points_of(first, later):
+    seen = [
+        Observation(f"P{n}", AFFECTED, months, z)
+        for months, scores in ((1.0, first), (6.0, later))
+        for n, z in enumerate(scores)
+    ]
+    return summarise(arrange(seen, [1.0, 6.0]))
+
+
+def test_the_figures_match_a_cohort_worked_by_hand():
+    first, later = [2, 4, 4, 6, 9], [2, 1, 0, 3, 4]
+    before, after = points_of(first, later)
+    assert (before.mean.value, before.share_impaired.value, before.recovery) == (5, 1, None)
+    assert (after.sd.value, after.share_impaired.value) == pytest.approx((2.5**0.5, 0.6))
+    assert after.recovery.value == pytest.approx(0.6)  # the mean of the five ratios would be 0.56
+    assert after.since_first.p == pytest.approx(stats.ttest_rel(later, first).pvalue)
+
+
+def test_the_worst_dropping_out_is_not_recovery():
+    _, after = points_of([3, 4, 3, 4, 5, 10, 10, 10], [3, 4, 3, 4, 5])
+    assert after.recovery.value == 0
+
+
+def test_no_recovery_is_given_for_a_few_people_or_a_group_that_was_never_impaired():
+    assert points_of([8], [2])[1].recovery is None
+    assert points_of([0.9, -0.8, 0.4, -0.3, 0.1, 0.2], [0, 0, 0, 0, 0, 0.1])[1].recovery is None
+
+
+def test_the_interval_holds_a_true_recovery_of_60_percent_in_nine_runs_of_ten():
+    random = np.random.default_rng(0)
+    runs = [summarise(arrange(recovering_cohort(random, 30), [0.5, 6.0]))[1].recovery for _ in range(200)]
+    assert 0.90 <= np.mean([run.low <= 0.6 <= run.high for run in runs]) < 0.99
+
+
+def test_scattered_visits_go_to_the_usual_times_and_a_person_counts_once_at_each():
+    one = Observation("P", AFFECTED, 0.4, 5.0)
+    seen = [one, replace(one, months=5.0, z=3.0), replace(one, months=6.2, z=2.0)]
+    assert choose_times(seen) == list(USUAL_MONTHS)
+    times = arrange(seen, USUAL_MONTHS)[AFFECTED]
+    assert {months: group["P"].z for months, group in times.items()} == {0.5: 5.0, 6.0: 2.0}
