@@ -11,10 +11,9 @@ from typing import Annotated
 import typer
 
 from appliance.cli import commands
-from appliance.cli.options import DATA_VARIABLE
+from appliance.cli.options import BAD_INPUT, DATA_VARIABLE
 from appliance.errors import UserError
 
-BAD_INPUT = 2
 _EXTRA_OF_MODULE = {"sklearn": "train", "joblib": "train", "threadpoolctl": "train"} | dict.fromkeys(
     ["fastapi", "starlette", "uvicorn", "jinja2", "python_multipart"], "hub"
 )
@@ -51,6 +50,7 @@ def build(arguments: Sequence[str]) -> typer.Typer:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     try:
         build(arguments)(arguments, prog_name="wmft")

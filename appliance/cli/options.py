@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+BAD_INPUT = 2  # the exit status
 DATA_VARIABLE = "WMFT_DATA"
 
 Data = Annotated[

@@ -1,0 +1,152 @@
+"""`wmft score`: recordings in, one line a trial out."""
+
+import json
+import sys
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from appliance.cli.options import BAD_INPUT, Data, Json, data_folder
+from appliance.errors import UserError
+from appliance.protocol.tasks import Arm, Task, find_task
+
+if TYPE_CHECKING:
+    from appliance.motion.recording import Recording
+
+app = typer.Typer()
+
+VIDEO_ENDINGS = frozenset(
+    {".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".wmv", ".mpg", ".mpeg", ".mts", ".ogv"}
+)
+
+
+@app.command()
+def score(
+    file: Annotated[Path | None, typer.Argument(help="A skeleton CSV, a raw .bin or a video.")] = None,
+    task: Annotated[int | None, typer.Option(metavar="N", help="The task, 1-15.")] = None,
+    arm: Annotated[Arm | None, typer.Option(case_sensitive=False, help="The tested arm.")] = None,
+    repetitions: Annotated[
+        int, typer.Option(metavar="K", help="Split a continuous recording into K trials.")
+    ] = 1,
+    manifest: Annotated[
+        Path | None, typer.Option(metavar="CSV", help="Score every row of this instead.")
+    ] = None,
+    model: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="A model package; else the current one.")
+    ] = None,
+    mirrored: Annotated[
+        bool, typer.Option("--mirrored", help="The video is a mirror image, as selfies are.")
+    ] = False,
+    as_json: Json = False,
+    data: Data = None,
+) -> None:
+    """Score a recording, or every recording of a manifest."""
+    if manifest is None and file is not None and task is not None and arm is not None:
+        wanted = find_task(task)
+        scorer = _Scorer(data_folder(data), model, repetitions, mirrored, as_json)
+        scorer.score(str(file), file, wanted, arm)
+    elif manifest is not None and file is None and task is None and arm is None:
+        if not _Scorer(data_folder(data), model, repetitions, mirrored, as_json).score_manifest(manifest):
+            raise typer.Exit(BAD_INPUT)
+    else:
+        raise UserError("give either FILE with --task and --arm, or --manifest alone")
+
+
+class _Scorer:
+    def __init__(
+        self, folder: Path, model: Path | None, repetitions: int, mirrored: bool, as_json: bool
+    ) -> None:
+        from functools import cache, partial
+
+        from appliance.scoring.norms.shelf import reference_in_force
+        from appliance.scoring.package import load_model
+        from appliance.scoring.shelf import ModelShelf
+
+        self._model = load_model(model) if model else ModelShelf(folder).current()
+        self._reference = cache(partial(reference_in_force, folder))
+        self._folder, self._repetitions, self._mirrored, self._as_json = (
+            folder,
+            repetitions,
+            mirrored,
+            as_json,
+        )
+
+    def score_manifest(self, manifest: Path) -> bool:
+        """Report each bad row and go on. Returns whether all were good."""
+        from appliance.cli.progress import show_progress
+        from appliance.motion.manifest import BadRow, read_manifest
+
+        rows, good = read_manifest(manifest), True
+        with show_progress(enabled=not sys.stdout.isatty()) as progress:
+            for done, row in enumerate(rows):
+                progress("Scoring", done, len(rows))
+                problem = row.problem if isinstance(row, BadRow) else None
+                if not isinstance(row, BadRow):
+                    try:
+                        self.score(row.file, row.path, row.task, row.arm)
+                    except UserError as error:
+                        problem = f"{manifest}, line {row.line}: {error}"
+                if problem:
+                    good = False
+                    print(f"wmft: {problem}", file=sys.stderr)
+        return good
+
+    def score(self, name: str, path: Path, task: Task, arm: Arm) -> None:
+        for line in list(self._trials(name, path, task, arm)):
+            print(
+                json.dumps(line, allow_nan=False) if self._as_json else _describe(line, self._repetitions > 1)
+            )
+
+    def _trials(self, name: str, path: Path, task: Task, arm: Arm) -> Iterator[dict[str, Any]]:
+        from appliance.motion.repetitions import split_repetitions
+        from appliance.scoring.fas import score_trial
+        from appliance.scoring.norms.compare import compare_trial
+
+        recording = self._read(path)
+        try:
+            pieces = split_repetitions(recording, arm, self._repetitions)
+        except UserError as error:
+            raise UserError(f"{path}: {error}") from error
+        for number, piece in enumerate(pieces, start=1):
+            scored = score_trial(self._model, piece, task, arm)
+            compared = compare_trial(self._reference(scored.sensor, scored.feature_version), scored)
+            yield {
+                "file": name,
+                "repetition": number,
+                **vars(scored),
+                "fas_is": "estimated",
+                **asdict(compared),
+            }
+
+    def _read(self, path: Path) -> "Recording":
+        from appliance.motion.files import read_recording
+
+        if path.suffix.lower() not in VIDEO_ENDINGS:
+            return read_recording(path)
+        from appliance.cli.progress import show_progress
+        from appliance.sensors.video_file import read_video
+
+        with show_progress() as progress:
+            return read_video(
+                path,
+                self._folder,
+                mirrored=self._mirrored,
+                progress=lambda done_s, total_s: progress("Finding the joints", done_s, total_s),
+            )
+
+
+def _describe(line: dict[str, Any], numbered: bool) -> str:
+    trial = f"{line['file']} #{line['repetition']}" if numbered else line["file"]
+    parts = [line["status"].replace("_", " ")]
+    if line["status"] == "done":
+        about = "about " if line["time_approximate"] else ""
+        parts.append(f"movement time {about}{line['movement_time_s']:.2f} s (measured)")
+    if line["fas"] is not None:
+        parts.append(f"FAS {line['fas']} (estimated, {line['confidence']:.0%} sure)")
+    if line["z_task"] is not None:
+        parts.append(f"Z-Task {line['z_task']:+.1f} ({line['reference_label']})")
+    notes = [*line["reasons"], *(f"for review: {doubt}" for doubt in line["review"])]
+    return "\n    ".join([f"{trial}: task {line['task']}, {line['arm']} arm: {', '.join(parts)}", *notes])

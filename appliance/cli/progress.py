@@ -1,0 +1,40 @@
+"""Progress of long work, on standard error."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+# Called with what is being done, how much of it is, and of how much, if that is known.
+Report = Callable[[str, float, float | None], None]
+LINE_EVERY_S = 3.0
+
+
+@contextmanager
+def show_progress(*, enabled: bool = True) -> Iterator[Report]:
+    """Bars on a terminal; elsewhere a line every few seconds, so that quick work prints nothing."""
+    if not enabled:
+        yield lambda *_: None
+    elif sys.stderr.isatty():
+        from rich.console import Console
+        from rich.progress import Progress, TaskID
+
+        bars: dict[str, TaskID] = {}
+        with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as display:
+
+            def draw(what: str, done: float, total: float | None) -> None:
+                if what not in bars:
+                    bars[what] = display.add_task(what)
+                display.update(bars[what], completed=done, total=total)
+
+            yield draw
+    else:
+        due_s = time.monotonic() + LINE_EVERY_S
+
+        def write(what: str, done: float, total: float | None) -> None:
+            nonlocal due_s
+            if time.monotonic() >= due_s:
+                due_s = time.monotonic() + LINE_EVERY_S
+                print(f"{what}: {done:.0f}" + (f" of {total:.0f}" if total else ""), file=sys.stderr)
+
+        yield write

@@ -1,0 +1,79 @@
+"""The whole chain from frames to features. Live, replayed, stored and training data all pass through it."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from appliance.motion import quality
+from appliance.motion.activity import activity_features
+from appliance.motion.features import paper_features
+from appliance.motion.recording import Recording, SensorKind
+from appliance.motion.segmentation import Span, arm_distance, find_outward, home_of
+from appliance.motion.series import blur
+from appliance.motion.track import Track, make_track
+from appliance.protocol.tasks import Arm, Task
+
+# Raise this with any change that moves a feature: models and references hold for one version only.
+FEATURE_VERSION = 1
+
+# The arm has moved once it is this far from its start: more on a noisy arm, whose place drifts.
+LEAST_MOVEMENT_M = (0.03, 0.06)
+_MOVEMENT_PER_NOISE = 2.0
+# Without depth there are no metres, no lean and no angles; what is left is timing and its shape.
+_WITHOUT_DEPTH = frozenset(
+    {
+        "movement_time_s",
+        "time_to_peak_speed_s",
+        "speed_ratio",
+        "sparc",
+        "speed_peaks",
+        "arrest_ratio",
+        "jerk_per_s2",
+    }
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    """With a `problem`, nothing can be said. Otherwise there is a `span` and features if the arm moved."""
+
+    problem: str | None
+    quality: float = 0.0
+    track: Track | None = None
+    span: Span | None = None
+    features: dict[str, float] = field(default_factory=dict)  # NaN where undefined
+
+    @property
+    def moved(self) -> bool:
+        return self.span is not None
+
+    @property
+    def onset_s(self) -> float | None:
+        return self.track.time_at(self.span.onset) if self.track and self.span else None
+
+    @property
+    def end_s(self) -> float | None:
+        return self.track.time_at(self.span.end) if self.track and self.span else None
+
+
+def analyse(recording: Recording, task: Task, arm: Arm) -> Analysis:
+    if problem := quality.unusable(recording, arm):
+        return Analysis(problem)
+    track = make_track(recording, arm)
+    span = find_outward(track, task.shape) if _has_moved(track) else None
+    seen = quality.tracking_quality(recording, arm, track, span.frames if span else slice(None))
+    problem = quality.fault(recording, arm, track, span, seen)
+    if problem or span is None:
+        return Analysis(problem, seen, track)
+    features = paper_features(track, span) | activity_features(track, span)
+    if recording.sensor is SensorKind.CAMERA:
+        features = {name: value if name in _WITHOUT_DEPTH else np.nan for name, value in features.items()}
+    return Analysis(None, seen, track, span, features)
+
+
+def _has_moved(track: Track) -> bool:
+    """A lasting jump moves only the places, and drift only the travel; a movement moves both."""
+    paths = blur(np.stack([track.places_m, track.travel_m], axis=1)[:, :, :5], 4)
+    furthest = arm_distance(paths - home_of(paths)).min(axis=1).max()
+    least, most = LEAST_MOVEMENT_M
+    return bool(furthest >= min(least + _MOVEMENT_PER_NOISE * quality.arm_noise_m(track, slice(None)), most))

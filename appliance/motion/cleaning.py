@@ -1,0 +1,62 @@
+"""Removing what the tracker adds to a joint's path. All of it is ours."""
+
+import numpy as np
+
+from appliance.motion.skeleton import Floats
+from appliance.motion.series import length, moving_midmean, windows
+
+# A limb gains under 1 cm a frame in speed from one frame to the next, even in a half-second reach.
+JUMP_M = 0.02
+JUMP_SHARE_OF_STEP = 0.6
+NEIGHBOURS_S = 0.1
+FLICKER_S = 0.35
+
+
+def fill_gaps(times_s: Floats, positions_m: Floats) -> Floats:
+    """Bridge each joint's missing frames by a straight line. A joint that was never seen stays NaN."""
+    filled = positions_m.copy()
+    missing = np.isnan(positions_m[..., 0])
+    for joint in np.flatnonzero(missing.any(axis=0) & ~missing.all(axis=0)):
+        seen = ~missing[:, joint]
+        filled[:, joint] = resample(times_s[seen], positions_m[seen, joint], times_s)
+    return filled
+
+
+def resample(times_s: Floats, values: Floats, at_s: Floats) -> Floats:
+    """Interpolate linearly by timestamp, holding the first and last values beyond the ends."""
+    place = np.interp(at_s, times_s, np.arange(len(times_s)))
+    before = place.astype(np.intp)
+    after = np.minimum(before + 1, len(times_s) - 1)
+    share = (place - before).reshape(-1, *[1] * (values.ndim - 1))
+    return values[before] + share * (values[after] - values[before])
+
+
+def drop_jumps(times_s: Floats, positions_m: Floats, jump_m: float = JUMP_M) -> Floats:
+    """Rebuild each path with every step that disagrees with its neighbours replaced by theirs.
+
+    The neighbours' step is their median, so it is zero for a joint that flickers between two places and
+    true for one that moves fast. What is dropped is lost, so the path can drift from the joint's place.
+    """
+    intervals_s = np.diff(times_s)[:, None, None]
+    half = _frames(NEIGHBOURS_S, times_s)
+    steps = np.diff(positions_m, axis=0)
+    around = np.sort(np.delete(windows(steps / intervals_s, half), half, axis=-1), axis=-1)
+    expected = (around[..., half - 1] + around[..., half]) / 2 * intervals_s
+    jumped = length(steps - expected) > jump_m + JUMP_SHARE_OF_STEP * length(expected)
+    steps[jumped] = expected[jumped]
+    return np.cumsum(np.concatenate([positions_m[:1], steps]), axis=0)
+
+
+def remove_flicker(times_s: Floats, positions_m: Floats) -> Floats:
+    """Remove jumps that come back within a third of a second, without blunting a fast movement.
+
+    The path without jumps is tied to the measured one by a moving median of their difference, which a
+    movement does not disturb. A jump that lasts stays in: it may be the tracker catching up.
+    """
+    steady = drop_jumps(times_s, positions_m)
+    half = _frames(FLICKER_S, times_s)
+    return steady + moving_midmean(positions_m - steady, half, keep=1)
+
+
+def _frames(seconds: float, times_s: Floats) -> int:
+    return max(2, round(seconds * (len(times_s) - 1) / (times_s[-1] - times_s[0])))

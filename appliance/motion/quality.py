@@ -1,0 +1,89 @@
+"""Whether the sensor saw well enough for a score. A fault of the sensor must never become a low one."""
+
+import numpy as np
+
+from appliance.motion.recording import FRAME_RATE_HZ, Recording
+from appliance.motion.segmentation import ARM, Span, arm_distance
+from appliance.motion.series import length
+from appliance.motion.skeleton import Floats, Tracking
+from appliance.motion.track import Part, Track, joints_of
+from appliance.protocol.tasks import Arm
+
+SHORTEST_S = 0.5
+SLOWEST_RATE_HZ = 7.0
+LEAST_SEEN_SHARE = 0.5
+LONGEST_GAP_S = 0.35
+GAP_SHARE_OF_MOVEMENT = 0.15
+LEAST_QUALITY = 0.3
+# The arm's median noise is 1 cm in real clips at 3 m, and 5 cm in the worst hundredth. This much halves quality.
+HALVING_NOISE_M = 0.04
+_TRUST = {Tracking.NOT_TRACKED: 0.0, Tracking.INFERRED: 0.25, Tracking.TRACKED: 1.0}
+_BONE_M = (0.08, 0.6)
+_STILL_MOVING_M_S = 0.2
+
+
+def unusable(recording: Recording, arm: Arm) -> str | None:
+    """Why a recording cannot even be cleaned, if it cannot."""
+    if recording.duration_s < SHORTEST_S:
+        return f"the recording is shorter than {SHORTEST_S} s"
+    if (rate_hz := (len(recording) - 1) / recording.duration_s) < SLOWEST_RATE_HZ:
+        return f"only {rate_hz:.1f} frames a second arrived"
+    joints = joints_of(arm)
+    seen = (recording.states[:, joints] != Tracking.NOT_TRACKED).mean(axis=0)
+    if not seen.any():
+        return "nobody was seen"
+    if seen.min() < LEAST_SEEN_SHARE:
+        return f"{joints[seen.argmin()].name} was seen in {seen.min():.0%} of the frames"
+    return None
+
+
+def tracking_quality(recording: Recording, arm: Arm, track: Track, frames: slice) -> float:
+    """From 0 to 1: the share of the arm that was tracked, not guessed, lowered by the noise left on it."""
+    times_s = track.times_s[frames]
+    first, last = np.searchsorted(recording.times_s, times_s[[0, -1]])
+    states = recording.states[max(first - 1, 0) : last + 1, joints_of(arm)][:, ARM]
+    tracked = np.array([_TRUST[state] for state in Tracking])[states].mean()
+    return float(tracked / (1 + (arm_noise_m(track, frames) / HALVING_NOISE_M) ** 2))
+
+
+def arm_noise_m(track: Track, frames: slice) -> float:
+    return float(np.median(track.noise_m[frames][:, ARM].mean(axis=0)))
+
+
+def fault(recording: Recording, arm: Arm, track: Track, span: Span | None, quality: float) -> str | None:
+    """Why the movement, or its absence where `span` is None, cannot be trusted, if it cannot."""
+    middle = track.places_m[:: max(len(track) // 15, 1)]
+    ends = [Part.ELBOW, Part.WRIST, Part.SPINE, Part.OTHER_SHOULDER]
+    bones = np.median(
+        length(middle[:, [Part.SHOULDER, Part.ELBOW, Part.CHEST, Part.SHOULDER]] - middle[:, ends]), axis=0
+    )
+    if bones.min() < _BONE_M[0] or bones.max() > _BONE_M[1]:
+        return "the skeleton does not have a person's proportions"
+    if gap_s := _harmful_gap_s(recording, arm, track, span):
+        return f"the arm was out of sight for {gap_s:.1f} s"
+    if quality < LEAST_QUALITY:
+        return "the arm was guessed or jumped about for most of the movement"
+    if span is not None and span.end > len(track) - 4:
+        speed = arm_distance(np.diff(track.travel_m, axis=0)) * FRAME_RATE_HZ
+        if speed[-4:-1].mean() > max(_STILL_MOVING_M_S, speed.max() / 2):
+            return "the recording is cut off in the middle of the movement"
+    return None
+
+
+def _harmful_gap_s(recording: Recording, arm: Arm, track: Track, span: Span | None) -> float:
+    """The longest gap that could hide the onset, the end, much of the movement, or that there was one."""
+    seen = recording.states[:, joints_of(arm)] != Tracking.NOT_TRACKED
+    visible = (seen[:, ARM].sum(axis=1) >= 2) & seen[:, Part.CHEST]
+    marks: Floats = np.concatenate(
+        [recording.times_s[:1], recording.times_s[visible], recording.times_s[-1:]]
+    )
+    starts, stops = marks[:-1], marks[1:]
+    gaps = stops - starts
+    harmful = gaps > LONGEST_GAP_S
+    if span is not None:
+        onset_s, end_s = track.time_at(span.onset), track.time_at(span.end)
+        margin_s = 2 / FRAME_RATE_HZ
+        touches = (stops > onset_s - margin_s) & (starts < end_s + margin_s)
+        inside = (starts > onset_s + margin_s) & (stops < end_s - margin_s)
+        harmful &= touches & ~(inside & (gaps < GAP_SHARE_OF_MOVEMENT * span.duration_s))
+    return float(gaps[harmful].max(initial=0))

@@ -1,0 +1,52 @@
+"""Measures of the shape of a speed profile."""
+
+import numpy as np
+
+from appliance.motion.skeleton import Floats
+
+PEAK_RISE_M_S = 0.02
+PEAK_GAP_S = 0.15
+ARREST_SHARE = 0.1
+
+
+def sparc(speeds: Floats, rate_hz: float) -> Floats:
+    """Spectral arc length (Balasubramanian et al. 2015) of each row; nearer zero is smoother.
+
+    Minus the length of the magnitude spectrum, padded sixteenfold, scaled to a maximum of 1, cut at 10 Hz
+    and at the last bin of 0.05 or more, with that span scaled to 1. NaN for a row that is NaN or all zero.
+    """
+    size = 2 ** (int(np.ceil(np.log2(speeds.shape[-1]))) + 4)
+    spectra = np.abs(np.fft.rfft(speeds, size))
+    arcs = np.full(len(speeds), np.nan)
+    for row, spectrum in enumerate(spectra):
+        if (top := spectrum.max()) > 0:
+            kept = spectrum[: int(10 * size / rate_hz) + 1] / top
+            strong = np.flatnonzero(kept >= 0.05)
+            if len(strong) > 1:
+                rises = np.diff(kept[strong[0] : strong[-1] + 1])
+                arcs[row] = -np.sqrt(rises**2 + len(rises) ** -2.0).sum()
+    return arcs
+
+
+def normalised_jerk(speed: Floats, rate_hz: float) -> float:
+    """Mean absolute second derivative of speed over peak speed, in 1/s² (Rohrer et al. 2002, unsigned)."""
+    peak = speed.max()
+    return float(np.abs(np.diff(speed, 2)).mean() * rate_hz**2 / peak) if peak > 0 else np.nan
+
+
+def count_peaks(speed_m_s: Floats, rate_hz: float) -> int:
+    """Speed peaks that rise over 20 mm/s from the dip before them, at least 150 ms apart."""
+    padded = np.concatenate([[0.0], speed_m_s, [0.0]])
+    tops = np.flatnonzero((padded[1:-1] > padded[:-2]) & (padded[1:-1] >= padded[2:])) + 1
+    count, since, last = 0, 0, -np.inf
+    for top in tops.tolist():
+        if padded[top] - padded[since:top].min() > PEAK_RISE_M_S:
+            if top - last >= PEAK_GAP_S * rate_hz:
+                count, last = count + 1, top
+            since = top
+    return count
+
+
+def arrest_ratio(speed: Floats) -> float:
+    """The share of time spent under a tenth of peak speed. Sources differ on the direction; this is ours."""
+    return float(np.mean(speed < ARREST_SHARE * speed.max()))

@@ -1,0 +1,88 @@
+"""A recording made ready for measuring: cleaned, evenly timed and in the person's own frame.
+
+The **body frame** is fixed in the room where the trunk was at the start: its origin is SpineShoulder, X points
+out to the tested side, Y up the spine and Z forwards. A left arm is thereby mirrored into a right one, and
+nothing measured in it depends on where the sensor stood.
+"""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+
+from appliance.motion.cleaning import drop_jumps, fill_gaps, remove_flicker, resample
+from appliance.motion.recording import FRAME_RATE_HZ, Recording
+from appliance.motion.skeleton import ARMS, Floats, Joint
+from appliance.motion.ssa import smooth_ssa
+from appliance.motion.series import length, unit
+from appliance.protocol.tasks import Arm
+
+START_S = 0.3
+LASTING_JUMP_M = 0.025
+# SSA's first component is a plain low-pass filter only for a series that stays far from zero, as a joint
+# does in camera space. This puts every coordinate that far away.
+_SSA_OFFSET_M = 10.0
+
+
+class Part(IntEnum):
+    """The joints that are measured. The arm's are those of the tested side."""
+
+    WRIST = 0
+    HAND = 1
+    ELBOW = 2
+    SHOULDER = 3
+    CHEST = 4
+    SPINE = 5
+    OTHER_SHOULDER = 6
+    HEAD = 7
+
+
+def joints_of(arm: Arm) -> list[Joint]:
+    """The skeleton's joint for each `Part`."""
+    own = ARMS[arm]
+    trunk = [Joint.SpineShoulder, Joint.SpineMid, ARMS[arm.other].shoulder, Joint.Head]
+    return [own.wrist, own.hand, own.elbow, own.shoulder, *trunk]
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    """Arrays of (frames, parts, 3) in the body frame, at 30 frames a second."""
+
+    times_s: Floats  # on the recording's clock
+    places_m: Floats  # where each part was, with flicker removed; unsmoothed, since smoothing lengthens
+    smooth_m: Floats  # the same after SSA: for postures and angles
+    travel_m: Floats  # the same again without the jumps that last: for speeds and paths
+    noise_m: Floats  # (frames, parts): how far the measured joint was from its cleaned place
+
+    def __len__(self) -> int:
+        return len(self.times_s)
+
+    def time_at(self, frame: float) -> float:
+        return float(self.times_s[0] + frame / FRAME_RATE_HZ)
+
+
+def make_track(recording: Recording, arm: Arm) -> Track:
+    """Clean a recording in which each of `joints_of(arm)` was seen at least once."""
+    times_s = recording.times_s
+    measured = fill_gaps(times_s, recording.positions_m[:, joints_of(arm)])
+    start = np.median(measured[times_s <= times_s[0] + START_S], axis=0)
+    axes = trunk_axes(start) * [[1], [1], [1 if arm is Arm.RIGHT else -1]]
+    measured = (measured - start[Part.CHEST]) @ axes.T
+    places = remove_flicker(times_s, measured)
+    travel = drop_jumps(times_s, places, LASTING_JUMP_M)
+    even_s = times_s[0] + np.arange(int(recording.duration_s * FRAME_RATE_HZ + 1.01)) / FRAME_RATE_HZ
+    paths = resample(times_s, np.stack([places, travel], axis=1), even_s)
+    smooth = smooth_ssa(paths.reshape(len(even_s), -1) + _SSA_OFFSET_M).reshape(paths.shape) - _SSA_OFFSET_M
+    noise = resample(times_s, length(measured - places), even_s)
+    return Track(even_s, paths[:, 0], smooth[:, 0], smooth[:, 1], noise)
+
+
+def trunk_axes(parts_m: Floats) -> Floats:
+    """Rows out, up and forward for (..., parts, 3): up from SpineMid to SpineShoulder, out along the shoulders.
+
+    In camera space the third row points forwards for a right arm and backwards for a left one.
+    """
+    up = unit(parts_m[..., Part.CHEST, :] - parts_m[..., Part.SPINE, :])
+    across = parts_m[..., Part.SHOULDER, :] - parts_m[..., Part.OTHER_SHOULDER, :]
+    out = unit(across - up * (across * up).sum(axis=-1, keepdims=True))
+    return np.stack([out, up, np.cross(up, out)], axis=-2)

@@ -1,0 +1,70 @@
+"""How features become a net's inputs. Training and scoring share this."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from appliance.motion.skeleton import Floats
+
+# Inputs are standard scores, cut off here so that eight bits resolve the usual ones finely.
+INPUT_LIMIT = 4.0
+
+
+def compress(values: Floats, knees: Floats) -> Floats:
+    """asinh(value / knee): a logarithm above the knee and a line below it, where there is only noise.
+
+    A knee of 0 leaves that feature as it is.
+    """
+    return np.where(knees > 0, np.arcsinh(values / np.where(knees > 0, knees, 1)), values)
+
+
+@dataclass(frozen=True, eq=False)
+class Inputs:
+    names: tuple[str, ...]
+    knees: Floats
+    centres: dict[int, Floats]  # by task, after compression, as are the scales
+    scales: dict[int, Floats]
+    precision: Floats  # inverse covariance of the standard scores in training
+    novel_beyond: float  # the Mahalanobis distance past which a trial is unlike any in training
+
+    def pick(self, trials: Sequence[Mapping[str, float]]) -> Floats:
+        return np.array([[features[name] for name in self.names] for features in trials], dtype=np.float64)
+
+    def standardise(self, values: Floats, tasks: NDArray[np.int_]) -> Floats:
+        """Standard scores for (trials, names). An undefined one takes the value that the others suggest."""
+        centres = np.array([self.centres[task] for task in tasks.tolist()])
+        scales = np.array([self.scales[task] for task in tasks.tolist()])
+        scores: Floats = (compress(values, self.knees) - centres) / scales
+        for row in np.flatnonzero(np.isnan(scores).any(axis=1)):
+            unknown = np.isnan(scores[row])
+            pull = self.precision[np.ix_(unknown, ~unknown)] @ scores[row, ~unknown]
+            scores[row, unknown] = -np.linalg.solve(self.precision[np.ix_(unknown, unknown)], pull)
+        return scores
+
+    def novelty(self, scores: Floats) -> Floats:
+        distances: Floats = np.sqrt(np.maximum(((scores @ self.precision) * scores).sum(axis=1), 0))
+        return distances
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "features": list(self.names),
+            "knees": self.knees.tolist(),
+            "centres": {str(task): centre.tolist() for task, centre in self.centres.items()},
+            "scales": {str(task): scale.tolist() for task, scale in self.scales.items()},
+            "precision": self.precision.tolist(),
+            "novel_beyond": self.novel_beyond,
+        }
+
+    @classmethod
+    def from_json(cls, fields: dict[str, Any]) -> Self:
+        return cls(
+            names=tuple(fields["features"]),
+            knees=np.array(fields["knees"]),
+            centres={int(task): np.array(centre) for task, centre in fields["centres"].items()},
+            scales={int(task): np.array(scale) for task, scale in fields["scales"].items()},
+            precision=np.array(fields["precision"]),
+            novel_beyond=fields["novel_beyond"],
+        )
