@@ -28,6 +28,7 @@ LEAVE_CAMERA = Text(N_("Leave it here"))
 SEE_TASKS = Text(N_("See each task"))
 FINISH = Text(N_("Finish"))
 STAFF = Text(N_("Staff"))
+I_AM_HERE = Text(N_("I am here"))
 
 # Arrival
 WELCOME = Text(N_("Welcome"))
@@ -51,6 +52,7 @@ RESUME = Text(N_("Go on where you stopped today?"))
 HOW_TO_ANSWER = Text(N_("You can answer with your good arm."))
 HOW_TO_CHOOSE = Text(N_("To choose, hold your hand above your head."))
 HOW_TO_MOVE = Text(N_("For the next button, hold your arm out to the side."))
+NEEDS_STAFF = Text(N_("This kiosk needs a member of staff."))
 CANNOT_START = Text(N_("The test cannot start now."))
 
 # Safety
@@ -156,7 +158,7 @@ TILTS = {Move.TILT_DOWN: Text(N_("Tilt the camera down.")), Move.TILT_UP: Text(N
 # A trial
 START_POSITIONS = {
     Start.LAP: Text(N_("Rest your hands in your lap.")),
-    Start.FOREARM_ON_TABLE: Text(N_("Rest your forearm on the table.")),
+    Start.FOREARM_ON_TABLE: Text(N_("Rest your forearm on the table, elbow bent.")),
     Start.HAND_ON_TABLE: Text(N_("Rest your hand on the table.")),
     Start.HAND_ON_WEIGHT: Text(N_("Reach out and rest your hand on the weight.")),
     Start.STANDING: Text(N_("Stand still, with your arm down.")),
@@ -218,9 +220,9 @@ MOVEMENT_SCORE = Text(N_("Movement score: {total} of {possible} (estimated)"))
 NO_RESULTS = Text(N_("No task was measured."))
 ESTIMATED = Text(N_("The score is an estimate. A therapist can confirm it."))
 NO_DIAGNOSIS = Text(N_("This is not a diagnosis."))
-HEALTHY_TITLE = Text(N_("Compared with {people} healthy adults"))
+WE_COMPARED = Text(N_("We compared you with healthy adults."))
 LIKE_HEALTHY = Text(N_("Your movement was much like theirs."))
-UNLIKE_HEALTHY = Text(N_("Your movement took more time or effort than theirs."))
+UNLIKE_HEALTHY = Text(N_("Your movement was less easy than theirs."))
 TASK_COLUMN = Text(N_("Task"))
 TIME_COLUMN = Text(N_("Time (measured)"))
 MOVEMENT_TIME_COLUMN = Text(N_("Movement time (measured)"))

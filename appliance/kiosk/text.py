@@ -31,7 +31,7 @@ class Text:
 
     @cached_property
     def id(self) -> str:
-        """Names the sound file. It follows the English words, so a reworded prompt never plays stale speech."""
+        """Names the sound file. It follows the English words, so stale speech is never played."""
         english = self.render("en")
         first_words = "-".join(re.findall(r"[a-z0-9]+", english.lower())[:5])
         return f"{first_words}-{zlib.crc32(english.encode()):08x}"

@@ -7,6 +7,10 @@ from appliance.kiosk.views import Choice, View
 
 
 class Stage(ABC):
+    """The kiosk moves the focus, adds "hear again" to a view that speaks, and calls these."""
+
+    preselected = True  # whether the first button starts with the focus
+
     @abstractmethod
     def view(self) -> View: ...
 
@@ -30,3 +34,5 @@ class Stage(ABC):
 
 
 Then = Callable[[], Stage]
+# Given the way home, the first stage of the staff's screens. They lock themselves when idle.
+StaffArea = Callable[[Then], Stage]

@@ -1,0 +1,26 @@
+"""Putting the flow together with a sensor, the store and a worker."""
+
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from appliance.kiosk.flow.context import Context, Pacing, reading_time_s
+from appliance.kiosk.flow.machine import Kiosk
+from appliance.kiosk.flow.stage import StaffArea
+from appliance.kiosk.services import Services
+from appliance.records.kinds import Origin
+from appliance.records.store import Store
+from appliance.sensors.filming import Filming
+from appliance.sensors.interface import Feed
+from appliance.settings import Centre
+from appliance.sync.machine import ensure_own_identity
+
+
+def open_kiosk(
+    folder: Path, feed: Feed, *, pacing: Pacing = reading_time_s, staff_area: StaffArea | None = None
+) -> Kiosk:
+    """The kiosk for real visits. Raises `UserError` if its settings or its store cannot be used."""
+    language = Centre.load(folder).language
+    store = Store.open(folder)
+    ensure_own_identity(store)
+    services = Services(store, Origin.LIVE, ThreadPoolExecutor(1, "kiosk services"))
+    return Kiosk(Context(feed, services, pacing, Filming(feed, folder), home_language=language), staff_area)

@@ -1,0 +1,94 @@
+"""The home screen and signing in."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from appliance.kiosk import prompts
+from appliance.kiosk.flow import buttons
+from appliance.kiosk.flow.basic import PatientStage, saying
+from appliance.kiosk.flow.context import Context
+from appliance.kiosk.flow.stage import Stage, Then
+from appliance.kiosk.text import Text
+from appliance.kiosk.views import Choice, Entry, Icon, View
+from appliance.language import LANGUAGES
+from appliance.records.codes import CODE_LENGTH, format_code
+from appliance.records.people import Profile
+from appliance.sensors.interface import Health
+
+DIGITS = {Choice(Text.verbatim(digit)): digit for digit in "1234567890"}
+_KEYS = (*DIGITS, buttons.ERASE)
+KEYPAD = (_KEYS[0:3], _KEYS[3:6], _KEYS[6:9], _KEYS[9:])
+LANGUAGE_BUTTONS = {Choice(Text.verbatim(name), Icon.LANGUAGE): code for code, name in LANGUAGES.items()}
+
+
+class Home(PatientStage):
+    """Silent, since it stands in a public room all day."""
+
+    def __init__(self, context: Context, sign_in: Callable[[], "SignIn"], staff: Then | None) -> None:
+        self._context, self._sign_in, self._staff = context, sign_in, staff
+
+    def view(self) -> View:
+        context, codes = self._context, list(LANGUAGE_BUTTONS.values())
+        next_language = list(LANGUAGE_BUTTONS)[(codes.index(context.language) + 1) % len(codes)]
+        broken = context.feed.health is Health.MISSING or bool(context.services.problem)
+        return View(
+            "welcome",
+            prompts.WELCOME,
+            (prompts.WELCOME_LINE, prompts.NEEDS_STAFF if broken else prompts.SCAN_OR_START),
+            Icon.WELCOME,
+            choices=(buttons.START,),
+            tools=(next_language, *([buttons.STAFF] if self._staff else [])),
+        )
+
+    def choose(self, choice: Choice) -> Stage:
+        if choice in LANGUAGE_BUTTONS:
+            self._context.language = LANGUAGE_BUTTONS[choice]
+            return self
+        return self._staff() if self._staff and choice == buttons.STAFF else self._sign_in()
+
+    def type(self, text: str) -> Stage:
+        return self._sign_in().type(text) if _digits_of(text) else self
+
+
+class SignIn(PatientStage):
+    """The code is looked up as soon as its last digit is in, so there is no key to confirm it."""
+
+    def __init__(self, look_up: Callable[[str], Stage], home: Then, *, again: bool = False) -> None:
+        self._look_up, self._home = look_up, home
+        self._prompt = prompts.CODE_UNKNOWN if again else prompts.ENTER_CODE
+        self._digits = ""
+
+    def view(self) -> View:
+        entry = Entry(format_code(self._digits).strip(), KEYPAD)
+        return replace(saying("sign_in", Icon.CARD, self._prompt), entry=entry, tools=(buttons.BACK,))
+
+    def choose(self, choice: Choice) -> Stage:
+        if choice in DIGITS:
+            return self.type(DIGITS[choice])
+        return self.erase() if choice == buttons.ERASE else self._home()
+
+    def type(self, text: str) -> Stage:
+        self._digits += _digits_of(text)
+        return self._look_up(self._digits) if len(self._digits) >= CODE_LENGTH else self
+
+    def erase(self) -> Stage:
+        self._digits = self._digits[:-1]
+        return self
+
+    def submit(self) -> Stage | None:
+        return self._look_up(self._digits) if self._digits else None
+
+
+def _digits_of(text: str) -> str:
+    return "".join(character for character in text if character in DIGITS.values())
+
+
+def identity(profile: Profile) -> View:
+    """There are no names in the records, so the person knows themself by what there is."""
+    details = profile.details
+    lines = [Text.verbatim(format_code(profile.code))]
+    if details.birth_year:
+        lines.append(prompts.BORN_IN.fill(year=details.birth_year))
+    if details.weak_arm:
+        lines.append(prompts.WEAK_ARM[details.weak_arm])
+    return replace(saying("identity", Icon.PERSON, prompts.IS_THIS_YOU), lines=tuple(lines))

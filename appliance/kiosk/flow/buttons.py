@@ -1,0 +1,30 @@
+"""The patient's buttons. One meaning always has the same words and the same drawing."""
+
+from appliance.kiosk import prompts
+from appliance.kiosk.views import Choice, Icon
+
+YES = Choice(prompts.YES, Icon.YES)
+NO = Choice(prompts.NO, Icon.NO)
+START = Choice(prompts.START, Icon.NEXT)
+NEXT = Choice(prompts.NEXT, Icon.NEXT)
+BACK = Choice(prompts.BACK, Icon.BACK)
+ERASE = Choice(prompts.ERASE, Icon.ERASE)
+OK = Choice(prompts.OK, Icon.YES)
+READY = Choice(prompts.READY_TO_GO_ON, Icon.YES)
+HERE = Choice(prompts.I_AM_HERE, Icon.PERSON)
+HEAR_AGAIN = Choice(prompts.HEAR_AGAIN, Icon.HEAR_AGAIN)
+WATCH_AGAIN = Choice(prompts.WATCH_AGAIN, Icon.WATCH)
+PAUSE = Choice(prompts.PAUSE, Icon.PAUSE)
+GO_ON = Choice(prompts.GO_ON, Icon.NEXT)
+REST = Choice(prompts.REST, Icon.REST)
+SKIP_TASK = Choice(prompts.SKIP_TASK, Icon.SKIP)
+STOP_TEST = Choice(prompts.STOP_TEST, Icon.STOP)
+FINISHED = Choice(prompts.FINISHED, Icon.YES)
+CANNOT = Choice(prompts.CANNOT, Icon.NO)
+STILL_TRYING = Choice(prompts.STILL_TRYING, Icon.WAIT)
+TRY_AGAIN = Choice(prompts.TRY_AGAIN, Icon.NEXT)
+LEAVE_CAMERA = Choice(prompts.LEAVE_CAMERA, Icon.SKIP)
+SEE_TASKS = Choice(prompts.SEE_TASKS, Icon.NEXT)
+FINISH = Choice(prompts.FINISH, Icon.YES)
+HELP_IS_HERE = Choice(prompts.HELP_IS_HERE, Icon.STAFF)
+STAFF = Choice(prompts.STAFF, Icon.STAFF)

@@ -1,0 +1,83 @@
+"""What every stage of the patient's flow can reach."""
+
+import random
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from appliance.kiosk.flow.visit import Step, Visit
+from appliance.kiosk.services import Services
+from appliance.kiosk.views import LiveSkeleton, TaskVideo, View
+from appliance.kiosk.watch.scene import Scene
+from appliance.protocol.tasks import Arm
+from appliance.sensors.interface import Feed, Health
+
+# How long a view's speech and one pass of its video take. The screens know; the flow waits that long.
+Pacing = Callable[[View], float]
+
+WORDS_PER_S = 2.5
+USUAL_VIDEO_S = 10.0
+
+
+def reading_time_s(view: View) -> float:
+    """The pacing where there is no sound or video to measure."""
+    words = sum(len(text.render(view.language).split()) for text in view.speech)
+    return max(words / WORDS_PER_S, USUAL_VIDEO_S if isinstance(view.picture, TaskVideo) else 0.0)
+
+
+class Film(Protocol):
+    """Video of each trial. It is started only for someone who has consented to it."""
+
+    def start(self, person: str, /) -> None: ...
+    def keep(self, trial: str, /) -> None: ...
+    def discard(self) -> None: ...
+
+
+@dataclass
+class Context:
+    feed: Feed
+    services: Services
+    pacing: Pacing = reading_time_s
+    film: Film | None = None
+    replayed_steps: Sequence[Step] = ()  # take the place of the person's plan
+    home_language: str = "en"
+    rng: random.Random = field(default_factory=random.Random)
+    scene: Scene = field(default_factory=Scene)
+    language: str = "en"
+    good_arm: Arm | None = None
+    visit: Visit | None = None
+    filming: bool = False
+    now_s: float = 0.0
+    told_s: float = 0.0  # when the screen will have finished speaking and showing
+
+    @property
+    def told(self) -> bool:
+        return self.now_s >= self.told_s
+
+    @property
+    def sensor_runs(self) -> bool:
+        return self.feed.health is Health.RUNNING
+
+    @property
+    def sees_patient(self) -> bool:
+        return self.scene.sees_patient(self.now_s)
+
+    def skeleton(self, arm: Arm | None = None) -> LiveSkeleton:
+        patient = self.scene.patient if self.sees_patient else None
+        others = tuple(body.positions_m for body in self.scene.others)
+        return LiveSkeleton(patient.positions_m if patient else None, others, arm)
+
+    def start_film(self, visit: Visit) -> None:
+        if self.film and visit.profile.consent.video:
+            self.film.start(visit.profile.id)
+            self.filming = True
+
+    def stop_film(self, keep_as: str | None = None) -> None:
+        if self.film and self.filming:
+            self.film.keep(keep_as) if keep_as else self.film.discard()
+        self.filming = False
+
+    def forget_person(self) -> None:
+        self.stop_film()
+        self.scene.forget()
+        self.visit, self.good_arm, self.language = None, None, self.home_language

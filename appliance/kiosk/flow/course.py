@@ -1,0 +1,179 @@
+"""The route through the test: task by task, trial by trial, to the results."""
+
+from collections.abc import Callable
+from concurrent.futures import Future
+from functools import partial
+from typing import TypeVar
+
+from appliance.kiosk import prompts
+from appliance.kiosk.flow import breaks, buttons, setup
+from appliance.kiosk.flow.arrival import identity
+from appliance.kiosk.flow.attempt import Attempting, Playing
+from appliance.kiosk.flow.basic import Notice, Question, Waiting, saying, trouble, yes_or_no
+from appliance.kiosk.flow.camera import measure_place, place_camera
+from appliance.kiosk.flow.context import Context
+from appliance.kiosk.flow.results import show_results
+from appliance.kiosk.flow.stage import Stage, Then
+from appliance.kiosk.flow.trial import Ready, TakingPlace
+from appliance.kiosk.flow.visit import Step, Visit
+from appliance.kiosk.services import Take
+from appliance.kiosk.text import Text
+from appliance.kiosk.views import Icon, Tone
+from appliance.kiosk.watch.start import Rest
+from appliance.protocol.summary import Status
+from appliance.protocol.tasks import Seat
+from appliance.records.kinds import Ending, Trial
+from appliance.records.store import new_id
+from appliance.sensors.cues import TakePlace
+
+T = TypeVar("T")
+
+REST_EVERY_S = 300.0
+
+
+class Course:
+    def __init__(self, context: Context, visit: Visit, home: Then) -> None:
+        self._context, self._services, self._visit, self._home = context, context.services, visit, home
+        visit.testing, visit.rested_s, visit.was_away = True, context.now_s, False
+
+    # From task to task
+
+    def next_task(self) -> Stage:
+        context, visit = self._context, self._visit
+        if not visit.remaining:
+            return self._finish(Ending.FINISHED)
+        step, before = visit.step, visit.set_up
+        if step.task.seat is Seat.STANDING and not visit.profile.plan.standing_cleared:
+            return self._skip("standing_not_cleared")
+        if before and (context.now_s - visit.rested_s > REST_EVERY_S):
+            visit.rested_s = context.now_s
+            return breaks.offer_rest(partial(self._rest, self.next_task), self.next_task)
+        if before is None or before.arm is not step.arm or setup.seat_changes(step, before):
+            visit.way = None
+        context.feed.send(TakePlace(step.task, step.arm, visit.clip))
+        return setup.arrange(context, step, before, self._instruct)
+
+    def _instruct(self) -> Stage:
+        context, visit = self._context, self._visit
+        visit.set_up = visit.step
+        return setup.instruction(context, visit.step, lambda: place_camera(context, visit, self.next_trial))
+
+    # One trial
+
+    def next_trial(self, *words: Text) -> Stage:
+        self._context.stop_film()
+        return TakingPlace(self._context, self._visit, self, words)
+
+    def watch_again(self) -> Stage:
+        return setup.instruction(self._context, self._visit.step, self.next_trial)
+
+    def ready(self, rest: Rest | None) -> Stage:
+        context, visit = self._context, self._visit
+        if rest:
+            context.scene.follower.keep()
+        visit.placement = measure_place(context, visit)
+        context.start_film(visit)
+        return Ready(context, visit, self, rest)
+
+    def false_start(self) -> Stage:
+        self._visit.false_starts += 1
+        return self.next_trial(prompts.TOO_EARLY)
+
+    def go(self, rest: Rest | None, *, cued: bool = True) -> Stage:
+        if rest is None:
+            return Playing(self._context, self._visit, self)
+        return Attempting(self._context, self._visit, self, rest, cued=cued)
+
+    def save(self, take: Take) -> Stage:
+        context, visit, step, id = self._context, self._visit, self._visit.step, new_id()
+        trial = Trial(step.task.number, step.arm, visit.trial, take.attempt, take.completion, visit.placement)
+
+        def saved(status: Status | None) -> Stage:
+            if status is None:
+                return self.false_start()
+            context.stop_film(keep_as=id)
+            visit.note(trial, status)
+            return self._after_trial(step, status)
+
+        return self._commit(partial(self._services.save_trial, visit.id, id, trial, take), saved)
+
+    def _after_trial(self, step: Step, status: Status) -> Stage:
+        more = bool(self._visit.remaining) and self._visit.step is step
+        words, icon, tone = {
+            Status.DONE: ((prompts.WELL_DONE,), Icon.WELL_DONE, Tone.GOOD),
+            Status.UNABLE: ((prompts.THANKS_FOR_TRYING,), Icon.WELL_DONE, Tone.CALM),
+            Status.NOT_TRACKED: ((prompts.NOT_SEEN, prompts.NOT_YOUR_FAULT), Icon.CAMERA, Tone.CALM),
+        }[status]
+        if not more:
+            return Notice(self._context, saying("task_over", icon, *words, tone=tone), self.next_task)
+        put_back = (prompts.PUT_BACK,) if set(setup.props_of(step)) - {"box"} else ()
+        if status is Status.UNABLE and not step.clips:
+            view = saying("try_again", icon, *words, prompts.TRY_THIS_AGAIN)
+            return yes_or_no(view, yes=partial(self.next_trial, *put_back), no=partial(self._skip, "choice"))
+        return self.next_trial(*words, *put_back)
+
+    def _skip(self, why: str) -> Stage:
+        visit = self._visit
+        trial = Trial(visit.step.task.number, visit.step.arm, visit.trial, skipped=why)
+
+        def saved(_: object) -> Stage:
+            visit.note(trial, Status.SKIPPED)
+            return self.next_task()
+
+        self._context.stop_film()
+        return self._commit(partial(self._services.save_trial, visit.id, new_id(), trial, None), saved)
+
+    def _commit(self, start: Callable[[], Future[T]], then: Callable[[T], Stage]) -> Stage:
+        """The screen moves on only when the store has it."""
+
+        def failed(problem: str) -> Stage:
+            answers = {buttons.TRY_AGAIN: partial(self._commit, start, then), buttons.STOP_TEST: self._home}
+            question = Question(trouble(prompts.NOT_SAVED, problem), answers)
+            question.pausable = False
+            return question
+
+        return Waiting(self._context, start(), then, failed)
+
+    # Breaks
+
+    def pause(self, go_on: Then) -> Stage:
+        visit = self._visit
+        skip = partial(self._skip, "choice") if visit.remaining else None
+        stop = partial(self._finish, Ending.STOPPED if visit.remaining else Ending.FINISHED)
+        return breaks.paused(go_on, partial(self._rest, go_on), skip, stop)
+
+    def _rest(self, then: Then) -> Stage:
+        def rested() -> Stage:
+            self._visit.rested_s = self._context.now_s
+            return then()
+
+        return breaks.resting(rested)
+
+    def lost(self) -> Stage:
+        """The sensor or the person is gone. Whoever comes back after a while says who they are."""
+        context, visit = self._context, self._visit
+
+        def confirmed() -> Stage:
+            visit.was_away, visit.way = False, None
+            return self.next_trial()
+
+        def found() -> Stage:
+            if visit.was_away:
+                return yes_or_no(identity(visit.profile), yes=confirmed, no=self._home)
+            return self.next_trial()
+
+        def look_afresh() -> Stage:
+            context.scene.forget()
+            visit.was_away = True
+            return self.lost()
+
+        if visit.was_away and context.sensor_runs and context.sees_patient:
+            return found()
+        return breaks.Unseen(context, found, look_afresh)
+
+    def _finish(self, ending: Ending) -> Stage:
+        context, visit = self._context, self._visit
+        visit.testing = False
+        context.stop_film()
+        show = partial(show_results, language=context.language, home=self._home, finished=not visit.remaining)
+        return self._commit(partial(self._services.finish, visit.id, ending), show)

@@ -1,0 +1,116 @@
+"""The route from the home screen to the first task: code, identity, consent, resuming and safety."""
+
+from dataclasses import replace
+from functools import partial
+
+from appliance.kiosk import prompts
+from appliance.kiosk.flow import buttons
+from appliance.kiosk.flow.arrival import Home, SignIn, identity
+from appliance.kiosk.flow.basic import Notice, Question, Waiting, saying, trouble, yes_or_no
+from appliance.kiosk.flow.context import Context
+from appliance.kiosk.flow.course import Course
+from appliance.kiosk.flow.safety import Answers, Screening
+from appliance.kiosk.flow.stage import StaffArea, Stage
+from appliance.kiosk.flow.visit import Visit, plan_steps
+from appliance.kiosk.services import Arrival
+from appliance.kiosk.views import Icon
+from appliance.language import LANGUAGES
+from appliance.records.kinds import Ending
+from appliance.records.people import Profile
+from appliance.records.results import VisitResult
+
+
+class Entrance:
+    def __init__(self, context: Context, staff_area: StaffArea | None) -> None:
+        self.course: Course | None = None  # the test, while one is under way
+        self._context, self._services, self._staff_area = context, context.services, staff_area
+
+    def home(self) -> Stage:
+        """Every way out leads through here, so nothing of a person outlasts their visit."""
+        context = self._context
+        if context.visit:
+            self._services.leave(context.visit.id)
+        context.forget_person()
+        self.course = None
+        staff = self._staff_area and partial(self._staff_area, self._back_from_staff)
+        return Home(context, self._sign_in, staff)
+
+    def _back_from_staff(self) -> Stage:
+        self._context.home_language = self._services.centre_language()
+        return self.home()
+
+    def _sign_in(self, *, again: bool = False) -> SignIn:
+        return SignIn(self._look_up, self.home, again=again)
+
+    def _look_up(self, code: str) -> Stage:
+        return Waiting(self._context, self._services.find(code), self._check_identity, self._cannot_start)
+
+    def _cannot_start(self, problem: str) -> Stage:
+        return Question(trouble(prompts.CANNOT_START, problem), {buttons.OK: self.home})
+
+    def _check_identity(self, arrival: Arrival | None) -> Stage:
+        if arrival is None:
+            return self._sign_in(again=True)
+        context, details = self._context, arrival.profile.details
+        context.good_arm = details.weak_arm and details.weak_arm.other
+        if context.language == context.home_language and details.language in LANGUAGES:
+            context.language = details.language  # unless another was just chosen on the home screen
+        wrong_card = saying("wrong_card", Icon.STAFF, prompts.NOT_YOUR_CARD, prompts.ASK_STAFF)
+        return yes_or_no(
+            identity(arrival.profile),
+            yes=lambda: self._ask_consent(arrival),
+            no=lambda: Notice(context, wrong_card, self.home, buttons.OK),
+        )
+
+    def _ask_consent(self, arrival: Arrival) -> Stage:
+        if arrival.profile.consent.test:
+            return self._offer_to_resume(arrival)
+
+        def agreed() -> Stage:
+            job = self._services.consent(arrival.profile)
+            return Waiting(self._context, job, self._offer_to_resume, self._cannot_start)
+
+        declined = saying("no_consent", Icon.WELCOME, prompts.NO_CONSENT)
+        return yes_or_no(
+            saying("consent", Icon.CONSENT, prompts.CONSENT, *prompts.CONSENT_LINES),
+            yes=agreed,
+            no=lambda: Notice(self._context, declined, self.home, buttons.OK),
+        )
+
+    def _offer_to_resume(self, arrival: Arrival) -> Stage:
+        afresh = partial(self._begin, replace(arrival, unfinished=None))
+        if arrival.unfinished is None:
+            return afresh()
+        return yes_or_no(
+            saying("resume", Icon.NEXT, prompts.RESUME), yes=partial(self._begin, arrival), no=afresh
+        )
+
+    def _begin(self, arrival: Arrival) -> Stage:
+        job = self._services.begin(arrival, self._context.feed.kind)
+        return Waiting(self._context, job, partial(self._screen, arrival.profile), self._cannot_start)
+
+    def _screen(self, profile: Profile, stored: VisitResult) -> Stage:
+        """Also on resuming: what sent the person away may be the very thing that is asked about."""
+        context = self._context
+        steps = context.replayed_steps or plan_steps(stored.visit.plan, profile.details.weak_arm)
+        saved = [(result.trial, result.outcome.status) for result in stored.trials if not result.left_out]
+        context.visit = visit = Visit(stored.id, profile, steps, stored.visit.furniture, saved)
+
+        def stop(answers: Answers) -> None:
+            self._services.save_screening(visit.id, answers)
+            self._services.end(visit.id, Ending.SAFETY)
+
+        def passed(answers: Answers) -> Stage:
+            job = self._services.save_screening(visit.id, answers)
+            return Waiting(context, job, lambda _: self._start_test(visit), self._cannot_start)
+
+        screening = partial(Screening(context, passed, stop, self.home).ask, {})
+        if saved:
+            return screening()
+        moving = saying("how_to_move", Icon.ARM_OUT, prompts.HOW_TO_MOVE)
+        choosing = saying("how_to_choose", Icon.HAND_UP, prompts.HOW_TO_ANSWER, prompts.HOW_TO_CHOOSE)
+        return Notice(context, choosing, lambda: Notice(context, moving, screening))
+
+    def _start_test(self, visit: Visit) -> Stage:
+        self.course = Course(self._context, visit, self.home)
+        return self.course.next_task()

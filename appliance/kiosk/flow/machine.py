@@ -1,0 +1,188 @@
+"""The kiosk as its main loop sees it: time, frames and input go in, and a view comes out.
+
+`entrance.py` and `course.py` say which stage follows which. This file holds what is the same on every
+screen: the focus, gestures, hearing again, pausing, and noticing that nobody is there.
+"""
+
+import math
+from collections.abc import Iterable
+from dataclasses import replace
+
+from appliance.kiosk import prompts
+from appliance.kiosk.events import Chosen, Event, Key, Typed
+from appliance.kiosk.flow import buttons
+from appliance.kiosk.flow.arrival import Home
+from appliance.kiosk.flow.basic import PatientStage, Waiting
+from appliance.kiosk.flow.breaks import LastCall
+from appliance.kiosk.flow.context import Context
+from appliance.kiosk.flow.entrance import Entrance
+from appliance.kiosk.flow.stage import StaffArea, Stage
+from appliance.kiosk.views import Choice, Hold, Icon, Tone, View
+from appliance.kiosk.watch.gesture import Gesture, GestureWatch
+from appliance.protocol.tasks import Arm
+from appliance.records.kinds import Origin
+from appliance.sensors.interface import Frame, Health
+
+# An unsteady hand presses twice, and a scanner ends with Enter. Neither may answer the next question.
+SETTLE_S = 0.3
+AWAY_S = 5.0
+# Something that the sensor takes for a person may sit there all day.
+UNANSWERED_S = 600.0
+
+_BANNERS = {Origin.LIVE: None, Origin.SIMULATED: prompts.SIMULATED, Origin.REPLAYED: prompts.REPLAYED}
+_GESTURES = {Gesture.HAND_UP: (Key.SELECT, Icon.HAND_UP), Gesture.ARM_OUT: (Key.NEXT, Icon.ARM_OUT)}
+
+
+class Kiosk:
+    def __init__(self, context: Context, staff_area: StaffArea | None = None) -> None:
+        self.context = context
+        self._entrance = Entrance(context, staff_area)
+        self._gestures = GestureWatch()
+        self._health = context.feed.health
+        self._showing = 0
+        self._shown_s = -math.inf
+        self._active_s: float | None = None  # the last input or change of stage
+        self._stage = self._entrance.home()
+        self._view = self._stage.view()
+        self._focus: Choice | None = self._view.buttons[0]
+
+    def step(self, now_s: float, frames: list[Frame], events: Iterable[Event] = ()) -> View:
+        """Never blocks. `now_s` is on the frames' clock."""
+        context = self.context
+        context.now_s = now_s
+        self._look(frames)
+        for event in (*events, *self._gesture_events()):
+            self._active_s = now_s
+            self._enter(self._handle(event))
+        self._enter(self._stage.advance(now_s))
+        if (stage := self._check_presence()) is not self._stage:
+            self._enter(stage)
+        return self._dress()
+
+    def report_fault(self, words: str, part: str = "screen") -> None:
+        """Record for staff something that did not stop the test, such as a missing video."""
+        self.context.services.report_fault(part, words)
+
+    def close(self) -> None:
+        """Waits for what is being saved. A visit under way can be resumed. The feed stays open."""
+        self._entrance.home()
+        self.context.services.close()
+
+    # Input
+
+    def _gesture_events(self) -> list[Event]:
+        context = self.context
+        arms = [context.good_arm] if context.good_arm else list(Arm)
+        if not isinstance(self._stage, PatientStage):
+            return []
+        held = [self._gestures.update(pose, arms, self._stage.working_arm) for pose in context.scene.fresh]
+        return [_GESTURES[gesture][0] for gesture in held if gesture]
+
+    def _handle(self, event: Event) -> Stage:
+        stage = self._stage
+        match event:
+            case Typed(text):
+                return stage.type(text)
+            case Chosen(choice):
+                return self._choose(choice)
+            case Key.ERASE:
+                return stage.erase()
+            case Key.PAUSE:
+                return self._choose(buttons.PAUSE, at_once=True)
+            case Key.NEXT | Key.PREVIOUS:
+                self._move_focus(1 if event is Key.NEXT else -1)
+                return stage
+            case Key.ENTER if submitted := stage.submit():
+                return submitted
+            case _:
+                return self._choose(self._focus) if self._focus else stage
+
+    def _move_focus(self, by: int) -> None:
+        if order := self._view.buttons:
+            at = order.index(self._focus) if self._focus in order else min(-by, 0)
+            self._focus = order[(at + by) % len(order)]
+
+    def _choose(self, choice: Choice, *, at_once: bool = False) -> Stage:
+        stage, course = self._stage, self._entrance.course
+        settled = at_once or self.context.now_s - self._shown_s >= SETTLE_S
+        if choice not in self._view.buttons or not (settled or not isinstance(stage, PatientStage)):
+            return stage
+        if choice == buttons.HEAR_AGAIN:
+            self._show_afresh()
+            return stage
+        if choice == buttons.PAUSE and course and isinstance(stage, PatientStage) and stage.pausable:
+            return course.pause(stage.interrupt())
+        return stage.choose(choice)
+
+    # The room
+
+    def _look(self, frames: list[Frame]) -> None:
+        context, feed = self.context, self.context.feed
+        context.scene.take(frames)
+        if context.visit and context.now_s - context.scene.seen_s > AWAY_S and not context.replayed_steps:
+            context.visit.was_away = True
+        if feed.health is not self._health and feed.health in (Health.RECOVERING, Health.MISSING):
+            self.report_fault(feed.problem, "sensor")
+        self._health = feed.health
+
+    def _check_presence(self) -> Stage:
+        context, stage = self.context, self._stage
+        if self._active_s is None:
+            self._active_s = context.now_s
+        if not isinstance(stage, PatientStage) or isinstance(stage, LastCall | Waiting):
+            return stage
+        idle_s = context.now_s - self._active_s
+        absent_s = min(idle_s, context.now_s - context.scene.seen_s) if context.sensor_runs else 0.0
+        if absent_s < stage.absence_s and idle_s < UNANSWERED_S:
+            return stage
+        if isinstance(stage, Home):
+            context.language = context.home_language
+            return stage
+        return LastCall(context, here=stage.interrupt(), gone=self._entrance.home)
+
+    # The view
+
+    def _enter(self, stage: Stage) -> None:
+        """Take up a stage, and look at its view: the same stage with new words counts as a new screen."""
+        changed, self._stage = stage is not self._stage, stage
+        before, self._view = self._view, self._with_tools(stage.view())
+        if isinstance(stage, Waiting) and stage.quick:
+            self._view = before
+        elif changed or self._view.speech != before.speech:
+            if changed or self._view.buttons != before.buttons:
+                self._focus = next(iter(self._view.buttons), None) if stage.preselected else None
+                self._shown_s = self.context.now_s
+                self._gestures.restart()
+            self._show_afresh()
+        if changed:
+            self._active_s = self.context.now_s
+        if self._focus and self._focus not in self._view.buttons:
+            self._focus = next(iter(self._view.buttons), None) if stage.preselected else None
+
+    def _show_afresh(self) -> None:
+        context = self.context
+        self._showing += 1
+        context.told_s = context.now_s + context.pacing(replace(self._view, language=context.language))
+
+    def _with_tools(self, view: View) -> View:
+        stage, visit = self._stage, self.context.visit
+        tools = view.tools
+        if view.speech and view.tone not in (Tone.READY, Tone.GO):
+            tools += (buttons.HEAR_AGAIN,)
+        if visit and visit.testing and isinstance(stage, PatientStage) and stage.pausable:
+            tools += (buttons.PAUSE,)
+        return replace(view, tools=tools)
+
+    def _dress(self) -> View:
+        context, gestures = self.context, self._gestures
+        visit, held = context.visit, gestures.held if context.sees_patient else None
+        return replace(
+            self._view,
+            focus=self._focus,
+            progress=visit.progress if visit and visit.testing else None,
+            hold=Hold(_GESTURES[held][1], gestures.share) if held and gestures.share > 0.2 else None,
+            good_side=context.good_arm,
+            language=context.language,
+            banner=_BANNERS[context.services.origin],
+            showing=self._showing,
+        )

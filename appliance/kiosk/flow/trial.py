@@ -1,0 +1,116 @@
+"""Before "go": the start position and the varying wait."""
+
+from dataclasses import replace
+from typing import Protocol
+
+from appliance.kiosk import prompts
+from appliance.kiosk.flow import buttons
+from appliance.kiosk.flow.basic import PatientStage, saying
+from appliance.kiosk.flow.context import Context
+from appliance.kiosk.flow.stage import Stage, Then
+from appliance.kiosk.flow.visit import Visit
+from appliance.kiosk.services import Take
+from appliance.kiosk.text import Text
+from appliance.kiosk.views import Choice, Icon, TaskStill, Tone, View
+from appliance.kiosk.watch.gesture import gesture_of
+from appliance.kiosk.watch.start import STILL_FOR_S, EarlyWatch, Rest, is_back, is_still
+from appliance.protocol.tasks import Arm
+from appliance.sensors.cues import TakePlace
+
+WAIT_FOR_GO_S = (1.2, 2.6)
+UNSEEN_S = 1.5
+# The good hand may be putting props back. If it never rests, the trial starts anyway after this long.
+OTHER_HAND_S = 10.0
+# Someone who keeps starting early is let go when they like, and timed from their own start.
+FALSE_STARTS = 2
+
+
+class Exits(Protocol):
+    """Where a trial can lead."""
+
+    def next_trial(self, *words: Text) -> Stage: ...
+    def watch_again(self) -> Stage: ...
+    def ready(self, rest: Rest | None) -> Stage: ...
+    def go(self, rest: Rest | None, *, cued: bool = True) -> Stage: ...
+    def false_start(self) -> Stage: ...
+    def lost(self) -> Stage: ...
+    def save(self, take: Take) -> Stage: ...
+
+
+class TakingPlace(PatientStage):
+    """Waits for the way back and the start position. "I am ready" vouches for a position that looks wrong."""
+
+    def __init__(self, context: Context, visit: Visit, exits: Exits, words: tuple[Text, ...]) -> None:
+        self._context, self._visit, self._exits, self._step = context, visit, exits, visit.step
+        self._words = (*words, prompts.START_POSITIONS[self._step.task.start])
+        self._vouched = False
+        context.feed.send(TakePlace(self._step.task, self._step.arm, visit.clip))
+
+    def view(self) -> View:
+        step = self._step
+        return replace(
+            saying("start_position", self._context.skeleton(step.arm), *self._words),
+            inset=TaskStill(step.task, step.arm),
+            choices=() if self._vouched else (buttons.READY,),
+            tools=(buttons.WATCH_AGAIN,),
+        )
+
+    def choose(self, choice: Choice) -> Stage:
+        if choice == buttons.WATCH_AGAIN:
+            return self._exits.watch_again()
+        self._vouched = True
+        return self
+
+    def advance(self, now_s: float) -> Stage:
+        context = self._context
+        if self._step.clips:
+            return self._exits.ready(None) if context.told and context.sensor_runs else self
+        if not context.sensor_runs or now_s - context.scene.seen_s > UNSEEN_S or self._visit.was_away:
+            return self._exits.lost()
+        if context.scene.fresh and (context.told or self._vouched) and (rest := self._rest(now_s)):
+            return self._exits.ready(rest)
+        return self
+
+    def interrupt(self) -> Then:
+        return self._exits.next_trial
+
+    def _rest(self, now_s: float) -> Rest | None:
+        context, visit, arm = self._context, self._visit, self._step.arm
+        poses = context.scene.recent(STILL_FOR_S)
+        if not is_still(poses, arm) or any(gesture_of(poses[-1], either) for either in Arm):
+            return None
+        other_busy = poses[-1].sees(arm.other) and not is_still(poses, arm.other)
+        if other_busy and now_s < context.told_s + OTHER_HAND_S:
+            return None
+        rest = Rest.of(poses)
+        return (
+            rest
+            if self._vouched or is_back(rest.pose, self._step.task, arm, visit.furniture, visit.way)
+            else None
+        )
+
+
+class Ready(PatientStage):
+    """`rest` is None in a replay, where nobody can start early."""
+
+    def __init__(self, context: Context, visit: Visit, exits: Exits, rest: Rest | None) -> None:
+        self._context, self._visit, self._exits, self._rest = context, visit, exits, rest
+        self._early = rest and EarlyWatch(rest, visit.step.arm)
+        self._go_s = context.now_s + context.rng.uniform(*WAIT_FOR_GO_S)
+
+    def view(self) -> View:
+        view = saying("ready", Icon.READY, prompts.READY, tone=Tone.READY)
+        return replace(view, inset=self._context.skeleton(self._visit.step.arm))
+
+    def advance(self, now_s: float) -> Stage:
+        context = self._context
+        if not context.sensor_runs or (self._early and not context.sees_patient):
+            return self._exits.next_trial()
+        if self._early and any(map(self._early.update, context.scene.fresh)):
+            if self._visit.false_starts < FALSE_STARTS:
+                return self._exits.false_start()
+            return self._exits.go(self._rest, cued=False)
+        return self._exits.go(self._rest) if now_s >= self._go_s else self
+
+    def interrupt(self) -> Then:
+        return self._exits.next_trial

@@ -1,0 +1,86 @@
+"""How far the visit at the kiosk has come."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from appliance.kiosk.views import Progress
+from appliance.kiosk.watch.start import Way
+from appliance.protocol.summary import Status
+from appliance.protocol.tasks import FORMS, TASKS, Arm, Furniture, Task
+from appliance.records.kinds import CameraPlace, Plan, Trial
+from appliance.records.people import Profile
+
+OFFERS = 3  # of a trial that the sensor does not see
+
+
+@dataclass(frozen=True)
+class Step:
+    """One task for one arm."""
+
+    task: Task
+    arm: Arm
+    trials: int
+    clips: tuple[int, ...] = ()  # in a replay, each trial's recording
+
+
+def plan_steps(plan: Plan, weak_arm: Arm | None) -> list[Step]:
+    """The less affected arm goes first."""
+    arms = sorted(plan.arms, key=lambda arm: arm is weak_arm)
+    return [Step(TASKS[number], arm, plan.trials) for arm in arms for number in FORMS[plan.form]]
+
+
+@dataclass
+class Visit:
+    id: str
+    profile: Profile
+    steps: Sequence[Step]
+    furniture: Furniture
+    saved: list[tuple[Trial, Status]] = field(default_factory=list)  # only what the store has committed
+    testing: bool = False  # from the safety questions until the results
+    set_up: Step | None = None  # what the chair and the props were last arranged for
+    camera_placed: bool = False
+    camera_left: bool = False  # there is nobody to move it, so the kiosk does not ask again
+    placement: CameraPlace | None = None
+    way: Way | None = None
+    false_starts: int = 0  # of the trial in hand
+    rested_s: float = 0.0
+    was_away: bool = False  # so whoever is in the seat must say who they are
+
+    def next_trial(self, step: Step) -> int | None:
+        """The number of the step's trial that comes next; None when the step is over."""
+        own = [
+            (t.number, status) for t, status in self.saved if (t.task, t.arm) == (step.task.number, step.arm)
+        ]
+        if any(status is Status.SKIPPED for _, status in own):
+            return None
+        for number in range(1, step.trials + 1):
+            statuses = [status for trial, status in own if trial == number]
+            if set(statuses) <= {Status.NOT_TRACKED} and len(statuses) < (1 if step.clips else OFFERS):
+                return number
+        return None
+
+    def __post_init__(self) -> None:
+        self._move_on()
+
+    def note(self, trial: Trial, status: Status) -> None:
+        self.saved.append((trial, status))
+        self.false_starts = 0
+        self._move_on()
+
+    def _move_on(self) -> None:
+        self.remaining = [step for step in self.steps if self.next_trial(step)]
+        self.trial = (self.next_trial(self.step) if self.remaining else None) or 0
+
+    @property
+    def step(self) -> Step:
+        return self.remaining[0]
+
+    @property
+    def clip(self) -> int | None:
+        return self.step.clips[self.trial - 1] if self.step.clips else None
+
+    @property
+    def progress(self) -> Progress:
+        if not self.remaining:
+            return Progress(len(self.steps), len(self.steps))
+        return Progress(self.steps.index(self.step) + 1, len(self.steps), self.trial, self.step.trials)

@@ -1,0 +1,173 @@
+"""The end rule: watches one attempt from "go". All thresholds are ours, set on real clips.
+
+Only a met criterion ends an attempt. A pause, a fumble or a hand that comes back short can at most raise
+the question, and the watch goes on while the question stands.
+"""
+
+import math
+from enum import Enum, auto
+
+import numpy as np
+
+from appliance.kiosk.watch.gesture import gesture_of
+from appliance.kiosk.watch.goal import Goal
+from appliance.kiosk.watch.pose import Pose, length
+from appliance.kiosk.watch.start import Rest
+from appliance.motion.skeleton import ARMS, Floats
+from appliance.protocol.tasks import Arm, Furniture, Shape, Task
+
+MOVED_M = 0.07
+NEW_PLACE_M = 0.03
+# The hand has settled when it has been nowhere new for half as long as it had been moving, within these
+# bounds: slow people pause for longer.
+SETTLE_SHARE, SETTLE_S = 0.5, (0.7, 4.0)
+ASK_AFTER_S = 3.0
+TOUCH_POSES = 3
+BACK_SHARE, BACK_POSES = 0.3, 6
+TRY_M = 0.12
+# A hand that is out for less than this after the question was raised is on its way to the answer.
+ANSWERING_S = 3.0
+WRONG_ARM_M, WRONG_ARM_S = 0.15, 1.5
+HELP_WITHIN_M, HELP_MOVED_M, HELP_POSES = 0.1, 0.1, 4
+# Below this share of the criterion, the sensor saw nothing like a completed task.
+CLEARLY_SHORT_SHARE = 0.6
+
+
+class Verdict(Enum):
+    GOING = auto()
+    REACHED = auto()
+    UNSURE = auto()
+    WRONG_ARM = auto()
+
+
+class _Excursion:
+    """One trip of a hand away from its rest."""
+
+    def __init__(self, pose: Pose, hand_m: Floats) -> None:
+        self.began_s = self.new_place_s = self.far_s = pose.time_s
+        self.furthest_m = 0.0
+        self.poses_met = self.poses_back = 0
+        self._places_m = hand_m[None]
+
+    def update(self, time_s: float, hand_m: Floats, away_m: float) -> None:
+        """A flickering hand only returns to where it has been, so new places tell movement from noise."""
+        if np.linalg.norm(self._places_m - hand_m, axis=1).min() > NEW_PLACE_M:
+            self._places_m = np.vstack([self._places_m, hand_m])
+            self.new_place_s = time_s
+        self.furthest_m = max(self.furthest_m, away_m)
+        back = away_m < max(0.7 * MOVED_M, min(BACK_SHARE * self.furthest_m, 1.5 * MOVED_M))
+        self.poses_back = self.poses_back + 1 if back else 0
+        if away_m > 0.6 * self.furthest_m:
+            self.far_s = time_s
+
+    def settled(self, time_s: float, at_least_s: float = 0.0) -> bool:
+        wait_s = min(max(SETTLE_SHARE * (self.new_place_s - self.began_s), SETTLE_S[0]), SETTLE_S[1])
+        return time_s - self.new_place_s >= max(wait_s, at_least_s)
+
+
+class AttemptWatch:
+    def __init__(self, task: Task, arm: Arm, rest: Rest, furniture: Furniture) -> None:
+        self.verdict = Verdict.GOING
+        self.moved = False
+        self.maybe_helped = False
+        self.furthest_m = rest.pose.hands_m[arm]  # the hand's place when it was furthest from its rest
+        self._task, self._arm, self._rest = task, arm, rest
+        self._goal = Goal(task, arm, rest.pose, furniture)
+        self._trip: _Excursion | None = None
+        self._trip_asked = self._came_back = False
+        self._end_s: float | None = None
+        self._trips_begun_s: list[float] = []
+        self._best_share = self._furthest_away_m = 0.0
+        self._other_out_s: float | None = None
+        self._other_furthest_m = 0.0
+        self._poses_helping = 0
+
+    @property
+    def clearly_short(self) -> bool:
+        """Whether a claim to have completed the task would contradict the sensor."""
+        return self._best_share < CLEARLY_SHORT_SHARE if self._goal.measurable else not self.moved
+
+    @property
+    def at_work(self) -> bool:
+        """Whether the tested arm is still at the task: it has not come back since the question was raised."""
+        return self.verdict is Verdict.GOING or not self._came_back
+
+    def end_s(self, now_s: float) -> float:
+        """Where to cut the recording if the attempt ends now: before the way back and the answer."""
+        busy = self._trip is not None and now_s - self._trip.began_s > ANSWERING_S and not self._trip_asked
+        return now_s if self._end_s is None or busy else self._end_s
+
+    def tries(self, end_s: float) -> int:
+        return max(1, sum(began_s < end_s for began_s in self._trips_begun_s))
+
+    def carry_on(self) -> None:
+        """The person is still trying."""
+        self.verdict, self._end_s, self._came_back = Verdict.GOING, None, False
+
+    def update(self, pose: Pose) -> None:
+        answering = gesture_of(pose, self._arm, at_work=self.at_work)
+        if self.verdict is Verdict.REACHED or answering or not pose.sees(self._arm):
+            return
+        away_m = self._rest.away_m(pose, self._arm)
+        if self._trip is None and away_m > MOVED_M:
+            self._trip, self._trip_asked = _Excursion(pose, pose.hands_m[self._arm]), False
+        if self._trip:
+            self._follow(self._trip, pose, away_m)
+        if self.verdict is Verdict.GOING and not self._task.two_handed:
+            self._watch_other_arm(pose, away_m)
+
+    def _follow(self, trip: _Excursion, pose: Pose, away_m: float) -> None:
+        trip.update(pose.time_s, pose.hands_m[self._arm], away_m)
+        self.moved = self.moved or trip.far_s - trip.began_s > 0.15
+        if away_m > self._furthest_away_m:
+            self._furthest_away_m = away_m
+            self.furthest_m = pose.hands_m[self._arm]
+        self._best_share = max(self._best_share, self._goal.share(pose))
+        if trip.furthest_m > TRY_M and self.moved and trip.began_s not in self._trips_begun_s:
+            self._trips_begun_s.append(trip.began_s)
+        if trip.new_place_s == pose.time_s and trip.far_s == pose.time_s:
+            self._trip_asked = False
+        met = self._goal.met(pose)
+        trip.poses_met += met
+        touched = trip.poses_met >= TOUCH_POSES
+        if trip.poses_back >= BACK_POSES:
+            self._trip, self._came_back = None, True
+            if trip.began_s in self._trips_begun_s:
+                self._stop(trip.far_s, reached=touched)
+        elif met and touched and trip.settled(pose.time_s):
+            self._stop(pose.time_s, reached=True)
+        elif self._asks_on_a_pause and self.moved and trip.settled(pose.time_s, ASK_AFTER_S):
+            self._stop(pose.time_s, reached=False)
+
+    @property
+    def _asks_on_a_pause(self) -> bool:
+        """Where fingers do the work, a still wrist says nothing."""
+        return self._task.shape is Shape.REACH or self._task.seen
+
+    def _stop(self, end_s: float, *, reached: bool) -> None:
+        if reached and self._goal.decisive:
+            self.verdict, self._end_s = Verdict.REACHED, end_s
+        elif not self._trip_asked:
+            self.verdict, self._end_s, self._trip_asked = Verdict.UNSURE, end_s, True
+
+    def _watch_other_arm(self, pose: Pose, away_m: float) -> None:
+        other = self._arm.other
+        other_away_m = self._rest.away_m(pose, other)
+        helping = min(away_m, other_away_m) > HELP_MOVED_M and self._holds_forearm(pose)
+        self._poses_helping = self._poses_helping + 1 if helping else 0
+        self.maybe_helped = self.maybe_helped or self._poses_helping >= HELP_POSES
+        if self._furthest_away_m > min(WRONG_ARM_M, max(self._other_furthest_m, other_away_m) / 2):
+            self._other_out_s = None
+        elif gesture_of(pose, other):
+            self._other_out_s, self._other_furthest_m = None, math.inf  # it is answering, not trying
+        elif other_away_m > max(WRONG_ARM_M, self._other_furthest_m + NEW_PLACE_M):
+            self._other_out_s, self._other_furthest_m = pose.time_s, other_away_m
+        elif self._other_out_s is not None and pose.time_s - self._other_out_s > WRONG_ARM_S:
+            self.verdict = Verdict.WRONG_ARM
+
+    def _holds_forearm(self, pose: Pose) -> bool:
+        """Whether the other hand is on the line from the tested elbow to the tested hand."""
+        elbow = pose.joints_m[ARMS[self._arm].elbow]
+        forearm, to_other = pose.hands_m[self._arm] - elbow, pose.hands_m[self._arm.other] - elbow
+        along = np.clip(to_other @ forearm / max(forearm @ forearm, 1e-6), 0, 1)
+        return length(to_other - along * forearm) < HELP_WITHIN_M

@@ -1,0 +1,72 @@
+"""Two held gestures that stand for the pad's two buttons.
+
+No task stretches an arm straight up. One can hold it out to the side, as when the basket is set down, so
+that gesture does not count for an arm that is at work.
+"""
+
+from collections.abc import Iterable
+from enum import Enum, auto
+
+from appliance.kiosk.watch.pose import Pose, length, unit
+from appliance.motion.skeleton import ARMS, Joint
+from appliance.protocol.tasks import Arm
+
+HOLD_S = 1.2
+ABOVE_HEAD_M = 0.1
+# Of the arm's own length: how far up or out to the side the wrist must be, and how far it may droop.
+UP_SHARE = 0.65
+OUT_SHARE = 0.85
+DROOP_SHARE = 0.2
+# Tracking may falter for this long without breaking a hold.
+_FALTER_S = 0.25
+
+
+class Gesture(Enum):
+    HAND_UP = auto()
+    ARM_OUT = auto()
+
+
+def gesture_of(pose: Pose, arm: Arm, *, at_work: bool = False) -> Gesture | None:
+    joints, up = pose.joints_m, pose.up
+    shoulder, elbow, wrist = (joints[joint] for joint in ARMS[arm][:3])
+    reach = wrist - shoulder
+    arm_m = length(elbow - shoulder) + length(wrist - elbow)
+    # With the floor hidden, "up" is the spine, which leans: the camera's own vertical must agree.
+    rise_m = reach @ up if pose.floor else min(reach @ up, reach[1])
+    if rise_m > UP_SHARE * arm_m and (pose.hands_m[arm] - joints[Joint.Head]) @ up > ABOVE_HEAD_M:
+        return Gesture.HAND_UP
+    if not at_work and reach @ up > -DROOP_SHARE * arm_m:
+        outwards = unit(shoulder - joints[ARMS[arm.other].shoulder])
+        if reach @ outwards > OUT_SHARE * arm_m:
+            return Gesture.ARM_OUT
+    return None
+
+
+class GestureWatch:
+    """ARM_OUT repeats while it is held, as a key does. HAND_UP counts once, until the hand comes down."""
+
+    def __init__(self) -> None:
+        self.held: Gesture | None = None
+        self.share = 0.0  # of the hold, 0 to 1
+        self._since_s = 0.0
+        self._seen_s = 0.0
+        self._spent = False
+
+    def restart(self) -> None:
+        """The screen has changed: a hold that began on the last one must not answer this one."""
+        self._spent = self.held is not None
+        self.share = 0.0
+
+    def update(self, pose: Pose, arms: Iterable[Arm], working: Arm | None = None) -> Gesture | None:
+        """The gesture whose hold this pose completes, if any."""
+        shown = next(filter(None, (gesture_of(pose, arm, at_work=arm is working) for arm in arms)), None)
+        if pose.time_s - self._seen_s > _FALTER_S or (shown and shown is not self.held):
+            self.held, self.share, self._since_s, self._spent = shown, 0.0, pose.time_s, False
+        if shown is None:
+            return None
+        self._seen_s = pose.time_s
+        self.share = 0.0 if self._spent else (pose.time_s - self._since_s) / HOLD_S
+        if self.share < 1:
+            return None
+        self.share, self._since_s, self._spent = 0.0, pose.time_s, shown is Gesture.HAND_UP
+        return shown

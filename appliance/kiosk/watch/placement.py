@@ -1,0 +1,73 @@
+"""Where the camera stands, from the skeleton and the floor, and what a helper should change."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass
+
+import numpy as np
+
+from appliance.kiosk.views import Move
+from appliance.kiosk.watch.pose import Pose, length, level, middle, unit
+from appliance.motion.skeleton import Joint
+from appliance.protocol.tasks import PLACEMENT_TOLERANCE, Arm, Placement
+
+# A seated person sways, and the line of real shoulders wanders by degrees. Once the camera has been placed,
+# it is moved again only when it is out by this much more than the tolerance.
+SWAY = Placement(distance_cm=4, tilt_deg=1, bearing_deg=3)
+NO_SWAY = Placement(0, 0, 0)
+
+
+@dataclass(frozen=True)
+class Measured:
+    distance_cm: float
+    tilt_deg: float | None  # None where the floor is hidden
+    bearing_deg: float
+
+
+@dataclass(frozen=True)
+class Advice:
+    move: Move
+    cm: float = 0.0  # none for a tilt
+
+
+def measure(poses: Sequence[Pose], arm: Arm) -> Measured | None:
+    if not poses:
+        return None
+    joints, latest = middle([pose.joints_m for pose in poses]), poses[-1]
+    chest = (joints[Joint.SpineShoulder] + joints[Joint.SpineMid]) / 2
+    to_right = unit(level(joints[Joint.ShoulderRight] - joints[Joint.ShoulderLeft], latest.up))
+    sideways = float(unit(level(-chest, latest.up)) @ to_right) * (1 if arm is Arm.RIGHT else -1)
+    if not math.isfinite(sideways):
+        return None
+    tilt_deg = math.degrees(math.atan2(-latest.floor[2], latest.floor[1])) if latest.floor else None
+    return Measured(100 * length(chest), tilt_deg, math.degrees(math.asin(np.clip(sideways, -1, 1))))
+
+
+def common_aim(targets: Sequence[Placement]) -> Placement:
+    """The middle of the placements that serve the first target and as many of the next as they can."""
+    rows = np.array([astuple(target) for target in targets])
+    low, high = np.minimum.accumulate(rows), np.maximum.accumulate(rows)
+    served = (high - low <= astuple(PLACEMENT_TOLERANCE)).all(axis=1).sum()
+    return Placement(*((low[served - 1] + high[served - 1]) / 2).tolist())
+
+
+def advise(
+    seen: Measured, target: Placement, aim: Placement, arm: Arm, slack: Placement = NO_SWAY
+) -> Advice | None:
+    """The one thing to change, towards `aim`; None if the camera is within the tolerance of `target`.
+
+    The tilt comes last, since carrying the camera upsets it.
+    """
+    if abs(seen.distance_cm - target.distance_cm) > PLACEMENT_TOLERANCE.distance_cm + slack.distance_cm:
+        excess_cm = seen.distance_cm - aim.distance_cm
+        return Advice(Move.CLOSER if excess_cm > 0 else Move.FURTHER, abs(excess_cm))
+    if abs(seen.bearing_deg - target.bearing_deg) > PLACEMENT_TOLERANCE.bearing_deg + slack.bearing_deg:
+        lacking_deg = aim.bearing_deg - seen.bearing_deg
+        # The helper faces the patient, whose right is the helper's left.
+        move = Move.LEFT if (lacking_deg > 0) == (arm is Arm.RIGHT) else Move.RIGHT
+        return Advice(move, abs(math.radians(lacking_deg)) * seen.distance_cm)
+    if seen.tilt_deg is None or abs(seen.tilt_deg - target.tilt_deg) <= (
+        PLACEMENT_TOLERANCE.tilt_deg + slack.tilt_deg
+    ):
+        return None
+    return Advice(Move.TILT_DOWN if seen.tilt_deg < aim.tilt_deg else Move.TILT_UP)

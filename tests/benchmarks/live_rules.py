@@ -1,0 +1,94 @@
+"""The kiosk's live rules on the real clips: python -m tests.benchmarks.live_rules MANIFEST
+
+Every clip is a completed task by one person, with the stated arm, unaided. The clips have no floor and no
+go cue: their first half second stands for the rest before "go". Their last half second is repeated for six
+seconds, as if the person held still, with its flicker.
+"""
+
+import sys
+from collections import Counter, defaultdict
+from pathlib import Path
+
+import numpy as np
+
+from appliance.kiosk.watch.attempt import AttemptWatch, Verdict
+from appliance.kiosk.watch.gesture import GestureWatch
+from appliance.kiosk.watch.scene import Scene
+from appliance.kiosk.watch.start import EarlyWatch, Rest, in_start_position, is_still
+from appliance.motion.files import read_recording
+from appliance.motion.manifest import read_manifest
+from appliance.protocol.tasks import Arm, Furniture
+from appliance.sensors.interface import Body, Frame
+
+REST_FRAMES = 15
+TRACKED = np.full(25, 2, np.uint8)
+
+
+def poses_of(blocks):
+    """The poses of each block of frames, played one after another, and the share of frames followed."""
+    scene, count, followed, poses = Scene(), 0, 0, []
+    for block in blocks:
+        poses.append([])
+        for joints in block:
+            scene.take([Frame(count / 30, (Body(count // 40, joints, TRACKED),))])  # the id keeps changing
+            poses[-1] += scene.fresh
+            count, followed = count + 1, followed + (scene.patient is not None)
+        scene.follower.keep()
+    return poses, followed / count
+
+
+def to_and_fro(frames, times):
+    return np.concatenate([frames[::-1], frames] * times)
+
+
+def judge(clip):
+    frames = read_recording(clip.path).positions_m
+    lead = frames[:REST_FRAMES]
+    blocks = [to_and_fro(lead, 1), to_and_fro(lead, 2), frames[REST_FRAMES:], to_and_fro(frames[-15:], 6)]
+    (resting, waiting, moving, holding), followed = poses_of(blocks)
+    if not resting:
+        return {"followed": 0}
+    rest, furniture = Rest.of(resting), Furniture()
+    early, gestures = EarlyWatch(rest, clip.arm), GestureWatch()
+    watch = AttemptWatch(clip.task, clip.arm, rest, furniture)
+    mirror = AttemptWatch(clip.task, clip.arm.other, rest, furniture)
+    wrong_arm = mirror_caught = False
+    for pose in moving + holding:
+        watch.update(pose)
+        mirror.update(pose)
+        wrong_arm |= watch.verdict is Verdict.WRONG_ARM
+        mirror_caught |= mirror.verdict is Verdict.WRONG_ARM
+    end_s = watch.end_s(holding[-1].time_s)
+    return {
+        "followed": followed,
+        "still": is_still(resting, clip.arm),
+        "start": in_start_position(rest.pose, clip.task, clip.arm, furniture),
+        "false start": any(map(early.update, waiting)),
+        "seen": watch.verdict is Verdict.REACHED,
+        "asked": watch.verdict is Verdict.UNSURE,
+        "short": watch.clearly_short,
+        "3 tries": watch.tries(end_s) > 2,
+        "helped?": watch.maybe_helped,
+        "wrong arm": wrong_arm,
+        "gesture": any(gestures.update(pose, Arm, clip.arm) for pose in moving + holding),
+        "swapped": mirror_caught,
+        "swapped seen": mirror.verdict is Verdict.REACHED and not mirror_caught,
+    }
+
+
+def main(manifest):
+    sums, counts = defaultdict(Counter), Counter()
+    for clip in read_manifest(manifest):
+        result = judge(clip)
+        for group in (f"T{clip.task.number}", "all"):
+            sums[group].update({name: float(value) for name, value in result.items()})
+            counts[group] += 1
+    names = list(sums["all"])
+    print("% of clips", *names, sep=" | ")
+    for group in sorted(sums, key=lambda group: (len(group) + (group == "all"), group)):
+        cells = (f"{100 * sums[group][name] / counts[group]:{len(name)}.1f}" for name in names)
+        print(f"{group:10}", *cells, sep=" | ")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
