@@ -7,7 +7,6 @@ from datetime import date
 from statistics import fmean
 
 from appliance.errors import UserError
-from appliance.motion.analysis import analyse
 from appliance.motion.skeleton import Floats
 from appliance.motion.track import Part
 from appliance.protocol.summary import Status
@@ -16,6 +15,7 @@ from appliance.records import people, visits
 from appliance.records.results import VisitResult
 from appliance.reports.norms.cohort_report import HandPaths
 from appliance.reports.norms.stored import Selection
+from appliance.scoring.fas import analyse_attempt
 from appliance.scoring.norms.change import threshold_z
 from appliance.scoring.norms.cohort import AFFECTED, LESS_AFFECTED, Cohort, Observation, arrange
 from appliance.scoring.norms.cohort_table import DAYS_PER_MONTH
@@ -145,9 +145,8 @@ def _wrist_paths(selection: Selection, visit: VisitResult, number: int, arm: Arm
         if result.outcome.fas is not None and (
             recording := visits.load_recording(selection.store, result.id)
         ):
-            track, score = analyse(recording, TASKS[number], arm).track, result.score
-            if track is not None and score and score.onset_s is not None and score.end_s is not None:
-                moving = (track.times_s >= score.onset_s) & (track.times_s <= score.end_s)
-                if len(path := track.places_m[moving, Part.WRIST]):
-                    paths.append(path - path[0])
+            analysis = analyse_attempt(recording, TASKS[number], arm, result.trial.attempt)
+            if analysis.track and analysis.span:
+                path = analysis.track.travel_m[analysis.span.frames, Part.WRIST]
+                paths.append(path - path[0])
     return paths

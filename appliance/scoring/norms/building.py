@@ -1,5 +1,6 @@
 """From healthy people's visits to a reference for the whole test. The sizes of sample are ours."""
 
+import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -144,7 +145,8 @@ def _fit_composite(
     trials = [trial for trial in trials if all(name in trial.values for name in measures)]
     # The measures have already allowed for age, sex and handedness.
     sample = Sample.of([UNKNOWN] * len(trials), [trial.person for trial in trials])
-    zs = [measure_zs(task, trial.values, trial.who) for trial in trials]
+    own = [measure_zs(task, trial.values, trial.who) for trial in trials]
+    zs = [{name: _as_if_left_out(z[name], task.norms[name]) for name in measures} for z in own]
     zetas = [task.zetas(z, measures) for z in zs]
     distances = [root_sum_of_squares(row) for row in zetas]
     if not (distance := _checked("the Z-Task score", distances, sample, Worse.HIGH, problems)):
@@ -153,6 +155,16 @@ def _fit_composite(
     patterns = [mahalanobis(row, whitening) for row in zetas]
     pattern = _checked("the M-score", patterns, sample, Worse.HIGH, problems)
     return Composite(measures, distance, whitening, pattern)
+
+
+def _as_if_left_out(z: float, norm: Norm) -> float:
+    """The Z-score that one of a norm's own people would get from the others: a deleted residual.
+
+    People lie closer to a norm that they helped to fit, so their own scores would set too strict a standard.
+    """
+    people, sds = norm.people, z * norm.widening
+    rest = (people - 1 - sds**2 * people / (people - 1)) / (people - 2)
+    return z * people / (people - 1) / math.sqrt(max(rest, 0.5))
 
 
 def _whitening(z: list[list[float]], people: int) -> list[list[float]]:
