@@ -2,12 +2,14 @@
 
 import sys
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from appliance.cli.options import data_folder
+from appliance.cli.progress import show_progress
 from appliance.errors import UserError
 from appliance.language import LANGUAGES
 from appliance.protocol.tasks import FORMS
@@ -68,7 +70,8 @@ def demo(
             print(f"wmft: {problem}", file=sys.stderr)
         out.mkdir(mode=0o700, parents=True, exist_ok=True)
         if headless:
-            count = showing.play_headless(playing, media, out, prefix)
+            with show_progress() as report:
+                count = showing.play_headless(playing, media, out, prefix, partial(report, "Task"))
             print(f"Pictures: {out.resolve() / f'{prefix}screen-*.png'} ({count} screens)")
         else:
             print("The visit plays in real time. Ctrl+Q ends it; --headless takes seconds.", file=sys.stderr)

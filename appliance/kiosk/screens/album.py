@@ -10,12 +10,13 @@ from PIL import Image
 from appliance.kiosk.screens.media import Media
 from appliance.kiosk.screens.painter import Painter
 from appliance.kiosk.screens.theme import PAGE_SIZE
-from appliance.kiosk.views import View
+from appliance.kiosk.views import Table, View
 
 
 def _identity(view: View) -> object:
     """A task's second and third trials repeat its screens."""
-    return view.name, view.title, view.lines, view.progress and view.progress.task
+    table = view.picture if isinstance(view.picture, Table) else None
+    return view.name, view.title, view.lines, table, view.progress and view.progress.task
 
 
 def _save(pixels: bytes, path: Path) -> None:

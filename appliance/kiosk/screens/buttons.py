@@ -10,7 +10,7 @@ from appliance.kiosk.screens import theme
 from appliance.kiosk.screens.canvas import Canvas, centred
 from appliance.kiosk.screens.drawings import glyph
 from appliance.kiosk.screens.theme import GAP, Type
-from appliance.kiosk.views import Choice, Entry, View
+from appliance.kiosk.views import Choice, Entry, Icon, View
 
 ANSWER_HEIGHT = 96
 MENU_HEIGHT = 76
@@ -44,6 +44,8 @@ def lay_choices(choices: Sequence[Choice], room: FRect, *, alone: bool) -> list[
     if not choices:
         return []
     if len(choices) <= ANSWERS_IN_A_ROW:
+        if choices[-1].icon is Icon.BACK:  # its arrow points left; the focus still goes round in order
+            choices = [choices[-1], *choices[:-1]]
         stacked = len(choices) == ANSWERS_IN_A_ROW and any(choice.icon for choice in choices)
         height = TOOL_HEIGHT + 10 if stacked else ANSWER_HEIGHT
         strip = FRect(room.left, room.bottom - height, room.width, height)

@@ -168,7 +168,8 @@ _BUBBLE = _line("M218 52h72v48h-50l-26 20l4 -20z", TEAL, 14) + _line(
 )
 _DRAWINGS: dict[Icon, str] = {
     Icon.WELCOME: _person(right=WAVING) + _line("M276 84q9 10 8 24M287 74q14 16 12 36", ORANGE, 4),
-    Icon.PERSON: _person() + _badge("question", 250, 70, 28),
+    # No face: beside "Is this you?", a stranger's face invites a "No".
+    Icon.PERSON: _glyph("person", 150, 140, 230, SEA) + _badge("question", 240, 72, 36),
     Icon.STAFF: _helper(),
     Icon.CARD: _card(),
     Icon.CAMERA: _sensor(),

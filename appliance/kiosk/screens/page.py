@@ -9,7 +9,14 @@ from dataclasses import dataclass
 from pygame import FRect
 
 from appliance.kiosk.screens import theme
-from appliance.kiosk.screens.buttons import Button, draw_button, lay_choices, lay_keys, lay_tools
+from appliance.kiosk.screens.buttons import (
+    ANSWER_HEIGHT,
+    Button,
+    draw_button,
+    lay_choices,
+    lay_keys,
+    lay_tools,
+)
 from appliance.kiosk.screens.canvas import LINE_PITCH, Canvas, Paragraph, centred
 from appliance.kiosk.screens.theme import GAP, PAGE_SIZE
 from appliance.kiosk.text import Text
@@ -48,8 +55,11 @@ def draw_page(canvas: Canvas, view: View) -> Page:
         rail.left = _RAIL_MARGIN
     hold = FRect(rail.topleft, (rail.width, 150))
     buttons = lay_choices(view.choices, room, alone=view.picture is None and view.entry is None)
-    if buttons:
-        room.height = buttons[0].box.top - GAP - 4 - room.top
+    # "Ready" keeps room for what "Go" adds, so that nothing moves under the person's eyes.
+    if buttons or view.tone is Tone.READY:
+        room.height = (buttons[0].box.top if buttons else room.bottom - ANSWER_HEIGHT) - GAP - 4 - room.top
+    if view.tone is Tone.READY and not view.lines:
+        room.height -= theme.LINE.size * LINE_PITCH + _LINE_GAP + 12
     stage = _draw_words(canvas, view, room)
     if view.entry is not None and stage is not None:
         _draw_field(canvas, view.entry.shown, stage)

@@ -35,7 +35,7 @@ from appliance.protocol.tasks import Arm
 
 FILM_ASPECT = 16 / 9
 TOUCH_MARGIN = 6  # a tap that just misses a button still counts
-_INSET_SHARE = 0.3
+_INSET_SHARE = 0.24
 _GESTURES = (Icon.HAND_UP, Icon.ARM_OUT)
 
 
@@ -55,7 +55,7 @@ def _aspect(picture: Picture, *, paired: bool) -> float | None:
 
 
 def _share_stage(view: View, stage: FRect | None) -> list[FRect]:
-    """A box for the picture and one for the inset, which goes on the good side."""
+    """Boxes for the picture and the inset. The good side goes to whichever is not the live figure."""
     if stage is None or view.picture is None:
         return []
     if view.inset is None:
@@ -66,12 +66,15 @@ def _share_stage(view: View, stage: FRect | None) -> list[FRect]:
     width = stage.width - theme.GAP
     if isinstance(view.picture, Table | PlacementGuide | Image):
         main = FRect(0, stage.top, width * (1 - _INSET_SHARE), stage.height)
-        inset = fitted(inset_aspect, FRect(0, stage.top, width * _INSET_SHARE, stage.height))
+        inset = FRect(0, stage.top, width * _INSET_SHARE, stage.height)
+        inset = inset if isinstance(view.inset, LiveSkeleton) else fitted(inset_aspect, inset)
     else:
         height = min(stage.height, width / (main_aspect + inset_aspect))
         main = FRect(0, stage.centery - height / 2, height * main_aspect, height)
         inset = FRect(0, main.top, height * inset_aspect, height)
-    first, second = (inset, main) if view.good_side is Arm.LEFT else (main, inset)
+    first, second = (inset, main) if isinstance(view.inset, LiveSkeleton) else (main, inset)
+    if view.good_side is Arm.LEFT:
+        first, second = second, first
     first.left = stage.centerx - (main.width + theme.GAP + inset.width) / 2
     second.left = first.right + theme.GAP
     return [main, inset]

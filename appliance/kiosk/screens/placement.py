@@ -23,7 +23,7 @@ _DIRECTIONS = {
     Move.TILT_UP: (0, -1),
     Move.TILT_DOWN: (0, 1),
 }
-_READINGS_WIDTH = 270
+_READINGS_WIDTH = 260
 
 
 def draw_placement(canvas: Canvas, box: FRect, guide: PlacementGuide, language: str) -> None:
@@ -41,11 +41,10 @@ def draw_placement(canvas: Canvas, box: FRect, guide: PlacementGuide, language: 
 
 def _draw_map(canvas: Canvas, scene: FRect, guide: PlacementGuide) -> None:
     unit = scene.height / 10
-    patient = Vector2(scene.centerx, scene.top + 1.1 * unit)
-    canvas.stroke(patient - (unit, 0), patient + Vector2(unit, 0), 0.9 * unit, theme.SEA)
-    canvas.disc(patient, 0.55 * unit, theme.HAIR)
-    canvas.panel(centred((4.4 * unit, 1.2 * unit), patient + Vector2(0, 1.4 * unit)), theme.SKIN, 6)
-    aim = Vector2(scene.centerx, scene.top + 6.3 * unit)
+    canvas.place(
+        glyph(Icon.PERSON, round(4.2 * unit * canvas.scale), theme.SEA), scene.midtop + Vector2(0, 1.8 * unit)
+    )
+    aim = Vector2(scene.centerx, scene.top + 6.5 * unit)
     for turn in range(0, 360, 20):
         canvas.disc(aim + Vector2(1.45 * unit, 0).rotate(turn), 0.1 * unit, theme.TEAL)
     canvas.disc(aim, 1.25 * unit, theme.WHITE)
@@ -55,14 +54,14 @@ def _draw_map(canvas: Canvas, scene: FRect, guide: PlacementGuide) -> None:
     round_deg = 0.0 if guide.bearing_deg is None else guide.bearing_deg - guide.target.bearing_deg
     across = round_deg * (-0.2 if guide.arm is Arm.RIGHT else 0.2)
     along = (guide.distance_cm - guide.target.distance_cm) * 0.07
-    camera = aim + Vector2(max(-4.5, min(4.5, across)), max(-2.5, min(2.9, along))) * unit
-    canvas.panel(centred((2 * unit, 0.7 * unit), camera), theme.INK, 8)
-    canvas.disc(camera - (0.55 * unit, 0), 0.2 * unit, theme.WHITE)
+    camera = aim + Vector2(max(-4.5, min(4.5, across)), max(-2.2, min(2.8, along))) * unit
+    canvas.panel(centred((2.3 * unit, 0.85 * unit), camera), theme.INK, 8)
+    canvas.disc(camera - (0.65 * unit, 0), 0.25 * unit, theme.WHITE)
     if guide.move is None:
         _draw_tick(canvas, aim + Vector2(2.6 * unit, 0), 1.6 * unit)
     else:
         direction = Vector2(_DIRECTIONS[guide.move])
-        _draw_arrow(canvas, camera + direction * (1.4 if direction.x else 0.8) * unit, direction, unit)
+        _draw_arrow(canvas, camera + direction * (1.5 if direction.x else 0.7) * unit, direction, 1.3 * unit)
 
 
 def _draw_side_view(canvas: Canvas, scene: FRect, guide: PlacementGuide) -> None:

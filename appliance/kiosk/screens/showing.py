@@ -1,11 +1,9 @@
 """Plays a demo visit, and leaves its pictures and slip without overwriting anything."""
 
+from collections.abc import Callable
 from contextlib import closing
 from itertools import count
 from pathlib import Path
-
-from rich.console import Console
-from rich.progress import Progress
 
 from appliance.errors import UserError
 from appliance.kiosk.demo import Demo
@@ -38,17 +36,15 @@ def free_prefix(out: Path) -> str:
     return next(p for p in prefixes if not any([*out.glob(f"{p}slip.pdf"), *out.glob(f"{p}screen-*.png")]))
 
 
-def play_headless(demo: Demo, media: Media, out: Path, prefix: str) -> int:
-    """Return the number of pictures."""
-    console = Console(stderr=True)
-    album = Album(out, prefix, media, demo.kiosk.report_fault)
-    with closing(album), Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
-        job, shown = bar.add_task("The visit", total=None), None
+def play_headless(
+    demo: Demo, media: Media, out: Path, prefix: str, report: Callable[[int, int], None]
+) -> int:
+    """Return the number of pictures. `report` is told which task is under way, and of how many."""
+    with closing(Album(out, prefix, media, demo.kiosk.report_fault)) as album:
         while not demo.finished:
             album.follow(view := demo.step())
-            if view.progress is not None and view.progress != shown:
-                shown = view.progress
-                bar.update(job, completed=shown.task - 1, total=shown.tasks)
+            if view.progress is not None:
+                report(view.progress.task, view.progress.tasks)
     return len(album)
 
 

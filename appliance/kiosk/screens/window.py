@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 from contextlib import closing
+from pathlib import Path
 
 import pygame
 
@@ -22,7 +23,6 @@ from appliance.kiosk.views import Icon, Tone, View
 
 FRAMES_A_SECOND = 60
 TALLEST_DRAWN_PX = 1440  # a taller screen is drawn at half its size and scaled by the graphics card
-SAME_FAULT_AGAIN_S = 3600.0
 POINTER_SHOWN_S = 5.0
 PROBLEM_SHOWN_S = 20.0
 _UNSEEN_DRIVERS = ("dummy", "offscreen", "evdev")
@@ -30,6 +30,9 @@ _UNSEEN_DRIVERS = ("dummy", "offscreen", "evdev")
 
 def has_display() -> bool:
     """SDL falls back on a driver that shows nothing, so that starting it proves nothing."""
+    desktop = any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "XDG_RUNTIME_DIR")))
+    if sys.platform == "linux" and not desktop and not Path("/dev/dri").exists():
+        return False  # SDL would find the same, after Wayland's library had printed an error
     try:
         pygame.display.init()
     except pygame.error:
@@ -63,11 +66,9 @@ class Window:
     def __init__(
         self, media: Media, pad: Pad, report_fault: Callable[[str], None], *, fullscreen: bool
     ) -> None:
-        self._record_fault = report_fault
-        self._reported_s: dict[str, float] = {}
         self._pointer_moved_s = -POINTER_SHOWN_S
-        self.painter = Painter(_open(fullscreen), media, self._report_fault)
-        self._speaker = Speaker(media, self._report_fault)
+        self.painter = Painter(_open(fullscreen), media, report_fault)
+        self._speaker = Speaker(media, report_fault)
         self._controls = Controls(pad, self.painter.button_at)
         pygame.key.start_text_input()
 
@@ -111,12 +112,6 @@ class Window:
                 self._pointer_moved_s = now_s
         if (wanted := now_s - self._pointer_moved_s < POINTER_SHOWN_S) != pygame.mouse.get_visible():
             pygame.mouse.set_visible(wanted)
-
-    def _report_fault(self, words: str) -> None:
-        now_s = time.perf_counter()
-        if words not in self._reported_s or now_s - self._reported_s[words] > SAME_FAULT_AGAIN_S:
-            self._reported_s[words] = now_s
-            self._record_fault(words)
 
 
 def tell_staff(problem: str, media: Media) -> None:
