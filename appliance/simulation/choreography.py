@@ -11,6 +11,7 @@ Triple = tuple[float, float, float]
 _PER_STROKE = {
     "arc": (0, 0, 0),
     "tuck": (0, 0, 0),
+    "elbow_arc": 0,
     "share": 1.0,
     "fine": False,
     "holds": None,
@@ -30,6 +31,7 @@ class Key:
     resting: bool = False
     arc: Triple = (0, 0, 0)
     tuck: Triple = (0, 0, 0)
+    elbow_arc: float = 0.0
     share: float = 1.0
     lean: float = 0.0
     fine: bool = False

@@ -3,13 +3,12 @@
 import numpy as np
 
 from appliance.motion.skeleton import Floats
-from appliance.simulation.choreography import Choreography
+from appliance.simulation.choreography import Choreography, Key
 from appliance.simulation.movement import Steps
 from appliance.simulation.people import Person
 
 _SHORTEST_STEP_S = 0.28
 _LONGEST_SMOOTH_S = 2.5  # nobody keeps one step going for much longer
-_BLEND = 0.25  # a stroke runs on into the next by this share of its last step
 
 
 def pace(
@@ -29,13 +28,20 @@ def pace(
         gains = rng.gamma(3, size=count) / np.sqrt(np.arange(count) + 1)  # the first tends to be the largest
         starts_s, durations_s = _time_steps(person, times_s[index], healthy_s[index], gains, rng)
         if index < len(strokes) - 1:
-            durations_s[-1] += min(_BLEND * durations_s[-1], 0.5 * times_s[index + 1])
+            durations_s[-1] += min(
+                _blend(stroke, strokes[index + 1]) * durations_s[-1], 0.6 * times_s[index + 1]
+            )
         progress = index + min(1.0, goal - index) * _advance(gains, rng)
         strays_m = rng.normal(0, person.stray_m * (1.4 if stroke.fine else 1), (count, 3))
         strays_m[:, 1] = np.abs(strays_m[:, 1])  # the table is in the way
         strays_m[-1] = 0
         parts.append((starts_s + times_s[:index].sum(), durations_s, progress, strays_m))
     return Steps(*(np.concatenate(column) for column in zip(*parts, strict=True)))
+
+
+def _blend(stroke: Key, following: Key) -> float:
+    """The share of its last step by which a stroke runs on into the next: less where the fingers have work."""
+    return 0.25 if stroke.fine or following.fine or stroke.holds else 0.45
 
 
 def _count_steps(person: Person, time_s: float, healthy_s: float, rng: np.random.Generator) -> int:

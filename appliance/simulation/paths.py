@@ -63,9 +63,10 @@ def lay_path(
         arms_of(keys)[:, side] = [_arm_controls(key, anchors) for key in hand]
         arms_of(arcs)[:, side, body.PLACE_M] = [key.arc for key in hand[1:]]
         arms_of(arcs)[:, side, body.HAND_DEG] = [key.tuck for key in hand[1:]]
+        arms_of(arcs)[:, side, body.SWIVEL_DEG] = [key.elbow_arc for key in hand[1:]]
     if start != plan.start:
         arms_of(arcs)[0, :, body.PLACE_M] *= (0.5, 0.4, 0.15)  # there is no table edge to get round
-        arms_of(arcs)[0, :, body.HAND_DEG] = 0
+        arms_of(arcs)[0, :, body.HAND_DEG] = arms_of(arcs)[0, :, body.SWIVEL_DEG] = 0
     keys[:, body.STAND] = task.seat is Seat.STANDING
     keys[:, body.LEAN_FORWARD_M] = -RECLINE_M * (task.seat is not Seat.STANDING)
 
@@ -157,4 +158,4 @@ def _rest_forearm(keys: Floats, build: Build, resting: Floats) -> None:
     lowest = np.arctan2(-out, -down)
     turn = np.arccos(np.clip((centre - wrist - 0.01) / np.hypot(down, out), -1, 1))
     swivel = arms_of(keys)[:, _WORKING, body.SWIVEL_DEG]
-    swivel[:] = np.where(resting, np.minimum(85, np.degrees(lowest + turn)), swivel)
+    swivel[:] = np.where(resting, np.minimum(100, np.degrees(lowest + turn)), swivel)

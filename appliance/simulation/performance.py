@@ -97,7 +97,7 @@ def perform(
 
 def _give_up_at(plan: Choreography, rng: np.random.Generator) -> float:
     """Part of the way to the target, or at a prop that the fingers cannot manage."""
-    if len(plan.strokes) > 1 and rng.uniform() < 0.6:
+    if any(stroke.fine for stroke in plan.strokes) and rng.uniform() < 0.6:
         return 1 + rng.uniform(0.3, 0.9)
     return rng.uniform(0.25, 0.5)
 

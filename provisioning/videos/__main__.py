@@ -11,7 +11,7 @@ from appliance.protocol.tasks import TASKS
 from provisioning.videos.figure import Figure
 from provisioning.videos.film import SIZE_PX, Director, write_still, write_video
 from provisioning.videos.scene import Scene
-from provisioning.videos.shots import SEATS
+from provisioning.videos.shots import CLOSE, SEATS, SETUP
 from provisioning.videos.studio import Studio
 
 MEDIA = Path(__file__).parents[2] / "appliance" / "kiosk" / "media"
@@ -33,8 +33,8 @@ def render(
         for number in tasks or TASKS:
             print(f"T{number} {TASKS[number].name}", file=sys.stderr)
             director = Director(studio, Scene(figure, TASKS[number]), size_px)
-            write_still(stills / f"setup{number:02}.jpg", director.picture(0))
-            write_still(stills / f"task{number:02}.jpg", director.slow_picture(1))
+            write_still(stills / f"setup{number:02}.jpg", director.picture(0, SETUP[number]))
+            write_still(stills / f"task{number:02}.jpg", director.picture(1, CLOSE[number]))
             for seat, (shown, view) in SEATS.items():
                 if shown == number:
                     write_still(stills / f"seat_{seat}.jpg", director.picture(0, view))

@@ -123,7 +123,7 @@ class Figure:
         swing = _swing(trunk @ upper_rest, upper)
         twist = _swing(hand_turn @ fore_rest, fore) @ hand_turn @ fore_turn.T
         own = {
-            "shoulder01": _part_of(swing, 0.15) @ trunk,
+            "shoulder01": _part_of(swing, 0.28) @ trunk,
             "upperarm01": _part_of(upper_turn @ (swing @ trunk).T, 0.45) @ swing @ trunk,
             "upperarm02": upper_turn,
             "lowerarm01": _part_of(twist, 0.25) @ fore_turn,

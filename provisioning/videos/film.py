@@ -15,7 +15,7 @@ from provisioning.videos.studio import Pixels, Studio
 
 SIZE_PX = (1280, 720)
 FRAME_RATE_HZ = 25
-_BEFORE_S, _AFTER_S, _DISSOLVE_S = 0.6, 0.9, 0.32
+_BEFORE_S, _AFTER_S, _DISSOLVE_S, _GLIDE_S = 0.6, 0.9, 0.32, 1.6
 
 
 class Director:
@@ -25,25 +25,30 @@ class Director:
 
     def picture(self, done: float, view: View | None = None) -> Pixels:
         self._studio.show(*self._scene.meshes(done))
-        return self._studio.photograph((view or self._wide).lens, self._size_px)
-
-    def slow_picture(self, done: float) -> Pixels:
-        reach = max(0.2, self._scene.plan.strokes[0].share)
-        return self.picture(
-            done, self._wide.towards(self._close, float(ramp(done, 0.1 * reach, 1.15 * reach)))
-        )
+        lens = (view or self._wide).lens(self._scene.hand_above_table_m(done))
+        return self._studio.photograph(lens, self._size_px)
 
     def frames(self) -> Iterator[Pixels]:
         """The last frame leads back into the first, so that the video loops."""
-        healthy_s = self._scene.plan.healthy_s
         start = self.picture(0)
-        for take, movement_s in ((self.slow_picture, 1.6 + 1.9 * healthy_s), (self.picture, healthy_s)):
+        at_speed = [(done, self._wide) for done in _shares(self._scene.plan.healthy_s)]
+        for showing in (self._slowly(), at_speed):
             yield from [start] * _count(_BEFORE_S)
-            for done in _shares(movement_s):
-                yield (end := take(done))
+            for done, view in showing:
+                yield (end := self.picture(done, view))
             yield from [end] * _count(_AFTER_S)
             for share in _shares(_DISSOLVE_S):
                 yield (end * (1 - share) + start * share).round().astype(np.uint8)
+
+    def _slowly(self) -> list[tuple[float, View]]:
+        plan = self._scene.plan
+        shares, reached = _shares(1.6 + 1.9 * plan.healthy_s), self._scene.reached
+        glide = ramp(_shares(_GLIDE_S), 0, 1) if self._close is not self._wide else []
+        return [
+            *((done, self._wide) for done in shares if done <= reached),
+            *((reached, self._wide.towards(self._close, share)) for share in glide),
+            *((done, self._close) for done in shares if done > reached),
+        ]
 
 
 def _count(duration_s: float) -> int:

@@ -66,7 +66,7 @@ def paper_clip() -> Mesh:
         path += [
             (middle_m + way * radius_m * np.cos(a), 0, shift_m + way * radius_m * np.sin(a)) for a in turn
         ]
-    return tube([*path, (-0.014, 0, 0.0065)], 0.0011, paint("#1d3fbf", 0.6)).placed((0, 0.0012, 0))
+    return tube([*path, (-0.014, 0, 0.0065)], 0.0011, paint("#e01e37", 0.6)).placed((0, 0.0012, 0))
 
 
 def checker(colour: str) -> Mesh:

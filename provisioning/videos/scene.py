@@ -9,7 +9,8 @@ from appliance.motion.skeleton import Floats
 from appliance.protocol.tasks import Arm, Furniture, Seat, Start, Task
 from appliance.simulation import body
 from appliance.simulation.choreography import CHOREOGRAPHY
-from appliance.simulation.movement import Movement, Pose, Steps
+from appliance.simulation.movement import Movement, Pose
+from appliance.simulation.pace import pace
 from appliance.simulation.paths import Setting, lay_path
 from appliance.simulation.room import Room
 from provisioning.videos import props, towel
@@ -29,8 +30,9 @@ class Scene:
         build = figure.person.build
         room = replace(ROOM, front_gap_m=_CLEAR_OF_THE_LAP_M) if task.start is Start.LAP else ROOM
         keys, arcs = lay_path(figure.person, task, Arm.RIGHT, Setting(room), np.random.default_rng(0))
-        shares = np.array([stroke.share for stroke in self.plan.strokes])
-        self._movement = Movement(build, keys, arcs, Steps.smooth(shares / shares.sum()))
+        steps = pace(figure.person, self.plan, 1.0, len(self.plan.strokes), np.random.default_rng(0))
+        self._movement = Movement(build, keys, arcs, steps)
+        self.reached = float(steps.durations_s[0])  # the share of the time that the first stroke takes
         self.anchors_m = {name: place * _TO_ROOM for name, place in room.anchors_m(task, build).items()}
         self._furniture = furnish(task, self.anchors_m)
         self._shapes = {name: self._shape(name) for name in self.plan.props if name != "towel"}
@@ -46,6 +48,10 @@ class Scene:
             for name in self.plan.props
         ]
         return [self._figure.pose(pose, self._gaze_m(progress)), self._furniture, *things]
+
+    def hand_above_table_m(self, done: float) -> float:
+        hand = body.arms_of(self.pose(done).controls[None])[0, _RIGHT]
+        return float(hand[body.PLACE_M][1] - self.anchors_m["table"][1])
 
     def hand(self, progress: float) -> tuple[Floats, Floats]:
         """The right hand's grip point and its axes as columns, some number of strokes along the path."""

@@ -15,23 +15,28 @@ _FOCAL_PER_HEIGHT = 2.3
 
 @dataclass(frozen=True, eq=False)
 class View:
-    values: Floats  # the target's three, then bearing, elevation and height
+    values: Floats  # the target's three, then bearing, elevation, height and follow
 
     def towards(self, other: "View", share: float) -> "View":
         return View(self.values + share * (other.values - self.values))
 
-    @property
-    def lens(self) -> Lens:
+    def lens(self, hand_above_table_m: float) -> Lens:
         target_m, (bearing, elevation) = self.values[:3] * (1, 1, -1), np.radians(self.values[3:5])
+        rise_m = self.values[6] * hand_above_table_m
+        target_m[1] += rise_m
+        distance_m = (self.values[5] + 2 * rise_m) * _FOCAL_PER_HEIGHT
         away = np.array([np.sin(bearing), np.tan(elevation), -np.cos(bearing)]) * np.cos(elevation)
-        return Lens.looking(target_m + away * self.values[5] * _FOCAL_PER_HEIGHT, target_m, _FOCAL_PER_HEIGHT)
+        return Lens.looking(target_m + away * distance_m, target_m, _FOCAL_PER_HEIGHT)
 
 
 _DATA = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
 _VIEWS = {
-    name: View(np.array([*row["target"], row["bearing"], row["elevation"], row["height"]]))
+    name: View(
+        np.array([*row["target"], row["bearing"], row["elevation"], row["height"], row.get("follow", 0)])
+    )
     for name, row in _DATA["views"].items()
 }
 WIDE = {int(number): _VIEWS[row["view"]] for number, row in _DATA["tasks"].items()}
 CLOSE = {int(number): _VIEWS[row.get("close", row["view"])] for number, row in _DATA["tasks"].items()}
+SETUP = {int(number): _VIEWS[row.get("setup", row["view"])] for number, row in _DATA["tasks"].items()}
 SEATS = {Seat(seat): (int(row["task"]), _VIEWS[row["view"]]) for seat, row in _DATA["seats"].items()}
