@@ -89,9 +89,9 @@ def mark_damaged(folder: Path, cause: str) -> StoreDamaged:
     return StoreDamaged(folder, cause)
 
 
-def first_fault(connection: sqlite3.Connection) -> str | None:
+def first_fault(connection: sqlite3.Connection, check: str = "quick_check") -> str | None:
     """Read every page, and say what is wrong with the first that is not sound."""
-    verdict: str = connection.execute("PRAGMA quick_check(1)").fetchone()[0]
+    verdict: str = connection.execute(f"PRAGMA {check}(1)").fetchone()[0]
     return None if verdict == "ok" else verdict.splitlines()[-1]
 
 
@@ -141,7 +141,12 @@ def set_aside_copies(folder: Path) -> list[Path]:
 
 def local_backups(folder: Path) -> list[Path]:
     """Oldest first, by their serial numbers."""
-    return sorted(folder.glob(f"{BACKUPS}/[0-9]*.sqlite"))
+    return sorted(folder.glob(f"{BACKUPS}/{'[0-9]' * 6}*.sqlite"))
+
+
+def has_copies(folder: Path) -> bool:
+    """If so, a missing database was lost, and a new one must not quietly take its place."""
+    return bool(local_backups(folder) or set_aside_copies(folder))
 
 
 def _number(copy: Path) -> int:

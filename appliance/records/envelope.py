@@ -20,6 +20,7 @@ _LARGEST_COUNT = 2**62
 _LENGTHS = struct.Struct("<II")
 _UUID = re.compile(UUID_PATTERN)
 
+T = TypeVar("T")
 T_co = TypeVar("T_co", covariant=True)
 
 
@@ -44,6 +45,11 @@ class Header:
 
 
 HEADER_FIELDS = tuple(Header.__dataclass_fields__)
+# Each row is a position and then the fields of an `Envelope`.
+SELECT_ENVELOPES = (
+    f"SELECT position, {', '.join(HEADER_FIELDS)}, body, coalesce(blob, x'') "
+    "FROM records JOIN bodies USING (position) LEFT JOIN blobs USING (position)"
+)
 
 
 @dataclass(frozen=True)
@@ -142,8 +148,8 @@ def encode(content: object) -> str:
     return body
 
 
-def decode(kind: type, body: str) -> object:
-    return _adapter(kind).validate_json(body)
+def decode(kind: type[T], body: str) -> T:
+    return cast(T, _adapter(kind).validate_json(body))
 
 
 @cache

@@ -56,24 +56,32 @@ def backup_lock(folder: Path) -> FileLock:
 def remove_drafts(folder: Path) -> None:
     """Remove what a killed backup or restore left. The caller holds `backup_lock`."""
     for draft in folder.glob(f"{BACKUPS}/draft*"):
-        draft.unlink()
+        if draft.is_dir():
+            shutil.rmtree(draft)
+        else:
+            draft.unlink()
 
 
 def sweep(folder: Path, people: Collection[str]) -> None:
     """Remove people from every file but the live database."""
     write_ledger(folder, people)
-    for person in people:
-        if (files := folder / VIDEOS / person).exists():
-            shutil.rmtree(files)
-            flush_directory(files.parent)
     with backup_lock(folder):
         remove_drafts(folder)
-        for backup in local_backups(folder):
-            _sweep_backup(backup, people)
+        sweep_videos_and_backups(folder, people)
         # A damaged database cannot be edited, so one that knows the person goes whole.
         for place in folder.glob(f"{DAMAGED}/*/"):
             if any(_mentions(file, people) for file in place.iterdir()):
                 shutil.rmtree(place)
+
+
+def sweep_videos_and_backups(folder: Path, people: Collection[str]) -> None:
+    """The caller holds `backup_lock`."""
+    for person in people:
+        if (videos := folder / VIDEOS / person).exists():
+            shutil.rmtree(videos)
+            flush_directory(videos.parent)
+    for backup in local_backups(folder):
+        _sweep_backup(backup, people)
 
 
 def _sweep_backup(backup: Path, people: Collection[str]) -> None:

@@ -98,6 +98,12 @@ def find_by_code(store: Store, text: str) -> Profile | None:
     return found[0] if found else None
 
 
+def require_by_code(store: Store, text: str) -> Profile:
+    if (found := find_by_code(store, text)) is None:
+        raise UserError(f"nobody here has the code {codes.format_code(codes.parse_code(text))}")
+    return found
+
+
 def everyone(store: Store) -> list[str]:
     """The id of each person, without duplicates, in order of arrival."""
     rows = store.query("SELECT person FROM records WHERE kind = 'person' ORDER BY position")

@@ -17,7 +17,15 @@ from sqlite_utils import Database, Migrations
 from appliance.errors import UserError
 from appliance.records import clock, codes, database, erasure, schema, space
 from appliance.records.database import DATABASE, StoreDamaged, StoreFull, StoreTooNew, plain_errors
-from appliance.records.envelope import FORMAT, HEADER_FIELDS, Envelope, Record, encode, is_id
+from appliance.records.envelope import (
+    FORMAT,
+    HEADER_FIELDS,
+    SELECT_ENVELOPES,
+    Envelope,
+    Record,
+    encode,
+    is_id,
+)
 from appliance.records.kinds import IMPERSONAL, KINDS, Merge, Origin, Tombstone, Visit
 from appliance.settings import Centre
 
@@ -49,14 +57,18 @@ class Store:
         self._databases: WeakSet[Database] = WeakSet()
 
     @classmethod
-    def open(cls, folder: Path, now: Callable[[], datetime] = clock.system_time) -> Self:
+    def open(
+        cls, folder: Path, now: Callable[[], datetime] = clock.system_time, *, create: bool = True
+    ) -> Self:
         """Open or create the store of a data folder. Raises `StoreDamaged` or `StoreTooNew`."""
+        if not (create or (folder / DATABASE).exists() or database.has_copies(folder)):
+            raise UserError(f"{folder}: there are no records here: name the data folder with --data")
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         store = cls(folder, now)
         try:
             with store.lock(), plain_errors(folder):
                 store._prepare()
-            store._erase_again()
+            store.erase_again()
         except BaseException as error:
             store.close()
             if isinstance(error, StoreDamaged):
@@ -84,7 +96,7 @@ class Store:
     def _prepare(self) -> None:
         path = self.folder / DATABASE
         if not path.exists() or not path.stat().st_size:
-            if database.local_backups(self.folder) or database.set_aside_copies(self.folder):
+            if database.has_copies(self.folder):
                 raise StoreDamaged(self.folder, "the database is missing, empty or set aside")
             path.touch(mode=0o600)  # SQLite gives its log the same mode
         database.check_at_start(self.db.conn, self.folder)
@@ -298,11 +310,7 @@ class Store:
         self, after: int = 0, where: str = "1", parameters: Sequence[object] = ()
     ) -> Iterator[tuple[int, Envelope]]:
         """Records of every kind with their positions, in order of arrival, read in short transactions."""
-        sql = (
-            f"SELECT position, {_COLUMNS}, body, coalesce(blob, x'') "
-            "FROM records JOIN bodies USING (position) LEFT JOIN blobs USING (position) "
-            f"WHERE position > ? AND ({where}) ORDER BY position LIMIT {_BATCH}"
-        )
+        sql = f"{SELECT_ENVELOPES} WHERE position > ? AND ({where}) ORDER BY position LIMIT {_BATCH}"
         while rows := self.query(sql, [after, *parameters]):
             for after, *row in rows:
                 yield after, Envelope(*row)
@@ -360,7 +368,7 @@ class Store:
             self.db.conn.executemany("UPDATE erased SET swept = 1 WHERE id = ?", [[id] for id in people])
         return True
 
-    def _erase_again(self) -> None:
+    def erase_again(self) -> None:
         """Finish an erasure that was cut short, and repeat any that this database is too old to know."""
         known = {id for (id,) in self.query("SELECT id FROM erased")}
         if forgotten := erasure.read_ledger(self.folder) - known:

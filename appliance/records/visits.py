@@ -163,6 +163,12 @@ def visit_records(store: Store, person: str) -> list[Record[Visit]]:
     return list(heapq.merge(*by_kiosk.values(), key=lambda record: (record.content.started_at, record.id)))
 
 
+def last_visit(store: Store, person: str) -> Record[Visit]:
+    if not (records := visit_records(store, person)):
+        raise UserError("this person has made no visit yet")
+    return records[-1]
+
+
 def history(store: Store, person: str, last: int | None = None) -> list[VisitResult]:
     """A person's visits, or only the last few, oldest first."""
     records = visit_records(store, person)

@@ -24,7 +24,7 @@ from appliance.settings import Centre
 DOMAIN = "slip"
 TREND_VISITS = 8
 FEWEST_SHARED_TASKS = 3
-APPROXIMATE, CONFIRMED, MOVEMENT_ONLY = "≈", "*", "†"
+APPROXIMATE, CONFIRMED, MOVEMENT_ONLY = "ca. ", "*", "†"
 
 _TITLE = N_("Arm movement test")
 _ARMS = {Arm.LEFT: N_("Left arm"), Arm.RIGHT: N_("Right arm")}
@@ -111,7 +111,7 @@ class _Words:
         return self._catalogue.ngettext(one, many, count).format(count=count)
 
     def number(self, value: float, decimals: int = 1) -> str:
-        whole, fraction = f"{value:.{decimals}f}".replace("-", "−").split(".")
+        whole, fraction = f"{value:.{decimals}f}".replace("-", "–").split(".")
         return self.gettext("{whole}.{fraction}", whole=whole, fraction=fraction)
 
     def seconds(self, time_s: float) -> str:
@@ -322,7 +322,7 @@ def _legend(words: _Words, result: VisitResult, arms: tuple[ArmPart, ...]) -> tu
     }
     models = ", ".join(dict.fromkeys(trial.score.model for trial in result.trials if trial.score))
     return (
-        *(f"{sign} {meaning}" for sign, meaning in signs.items() if sign in printed),
+        *(f"{sign.strip()} {meaning}" for sign, meaning in signs.items() if sign in printed),
         words.gettext(
             "Times are measured. Scores (FAS, from 0 to 5, where 5 looks normal) are estimated by a computer "
             "until a therapist confirms them. A task that was not completed counts as 120 s."

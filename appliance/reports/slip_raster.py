@@ -1,37 +1,44 @@
-"""A slip as a picture of black and white dots, for a roll of paper."""
+"""A slip as pictures: black and white dots for a roll, and pages for a driver that takes no PDF."""
 
 from PIL import Image, ImageDraw
 
-from appliance.reports.layout import Box, Dot, Line, Mark, Text, lay_out_roll
+from appliance.reports.layout import SHEETS_MM, Box, Dot, Line, Mark, Text, lay_out_roll, lay_out_sheets
 from appliance.reports.lettering import face
 from appliance.reports.slip import Slip
 
-DOTS_PER_MM = 8  # 203 dots an inch
 ROLL_DOTS = {"58mm": 384, "80mm": 576}
+_ROLL_DOTS_PER_MM = 8  # 203 dots an inch
+_SHEET_DOTS_PER_MM = 12
 _INK_BELOW = 150  # a little over half grey, since thin strokes print faintly
 
 
 def render_raster(slip: Slip, width_dots: int) -> Image.Image:
-    paper = lay_out_roll(slip, width_dots / DOTS_PER_MM)
-    picture = Image.new("L", (width_dots, _dots(paper.y + 1)), 255)
-    draw = ImageDraw.Draw(picture)
-    for mark in paper.marks:
-        _draw(draw, mark)
+    width = width_dots / _ROLL_DOTS_PER_MM
+    paper = lay_out_roll(slip, width)
+    picture = _paint(paper.marks, width, paper.y + 1, _ROLL_DOTS_PER_MM).convert("L")
     return picture.point([255 * (grey >= _INK_BELOW) for grey in range(256)], "1")
 
 
-def _draw(draw: ImageDraw.ImageDraw, mark: Mark) -> None:
-    x, y, grey = _dots(mark.x), _dots(mark.y), mark.colour[0]
-    match mark:
-        case Text():
-            draw.text((x, y), mark.text, grey, face(mark.font, _dots(mark.size)), anchor="ls")
-        case Box():
-            draw.rectangle((x, y, x + _dots(mark.width) - 1, y + _dots(mark.height) - 1), grey)
-        case Line():
-            draw.line((x, y, _dots(mark.to_x), _dots(mark.to_y)), grey, _dots(mark.weight))
-        case Dot():
-            draw.circle((x, y), _dots(mark.radius), grey)
+def render_sheets(slip: Slip, paper: str) -> list[Image.Image]:
+    size = SHEETS_MM[paper]
+    return [_paint(marks, *size, _SHEET_DOTS_PER_MM) for marks in lay_out_sheets(slip, *size)]
 
 
-def _dots(millimetres: float) -> int:
-    return round(millimetres * DOTS_PER_MM)
+def _paint(marks: list[Mark], width: float, height: float, dots_per_mm: int) -> Image.Image:
+    def dots(millimetres: float) -> int:
+        return round(millimetres * dots_per_mm)
+
+    picture = Image.new("RGB", (dots(width), dots(height)), "white")
+    draw = ImageDraw.Draw(picture)
+    for mark in marks:
+        x, y = dots(mark.x), dots(mark.y)
+        match mark:
+            case Text():
+                draw.text((x, y), mark.text, mark.colour, face(mark.font, dots(mark.size)), anchor="ls")
+            case Box():
+                draw.rectangle((x, y, x + dots(mark.width) - 1, y + dots(mark.height) - 1), mark.colour)
+            case Line():
+                draw.line((x, y, dots(mark.to_x), dots(mark.to_y)), mark.colour, dots(mark.weight))
+            case Dot():
+                draw.circle((x, y), dots(mark.radius), mark.colour)
+    return picture

@@ -42,3 +42,7 @@ def whole_visit(store, person, form="short", arms=(Arm.LEFT,), fas=4, time_s=1.5
             visits.save_trial(store, visit, Trial(task, arm), noise(seed * 100 + task), score)
     visits.end_visit(store, visit, Ending.FINISHED)
     return visit
+
+
+def everything(store):
+    return [envelope for _, envelope in store.envelopes()]

@@ -1,0 +1,30 @@
+from typing import Annotated
+
+import typer
+
+from appliance.cli.options import Data, data_folder
+
+app = typer.Typer()
+
+
+@app.command()
+def erase(
+    code: Annotated[str, typer.Argument(help="The person's code.")],
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
+    data: Data = None,
+) -> None:
+    """Erase a person from the records, the videos and the backups in the data folder, for good."""
+    from appliance.records import people, visits
+    from appliance.records.codes import format_code
+    from appliance.records.store import Store
+
+    with Store.open(data_folder(data), create=False) as store:
+        person = people.require_by_code(store, code)
+        count = len(visits.visit_records(store, person.id))
+        if not yes:
+            typer.confirm(
+                f"Erase {format_code(person.code)} (visits: {count}) for good?", abort=True, err=True
+            )
+        if not people.erase(store, person.id):
+            print("Another program is reading the records: the next start or backup clears the last traces.")
+    print("Erased. Sync to erase them elsewhere, and back up to each backup stick again.")

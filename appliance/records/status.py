@@ -1,0 +1,92 @@
+"""What the records need from staff or the admin: room, a right clock, backups."""
+
+from dataclasses import dataclass
+from datetime import date, timedelta
+from pathlib import Path
+
+from appliance.errors import UserError
+from appliance.records import backup, database, space
+from appliance.records.envelope import Record
+from appliance.records.kinds import Fault
+from appliance.records.restore import needs_restore
+from appliance.records.stick_backup import TO_A_STICK
+from appliance.records.store import Store
+from appliance.records.visits import clock_doubt
+
+BACKUP_LATE_DAYS = 3
+STICK_BACKUP_LATE_DAYS = 45
+FAULTS_SHOWN_FOR = timedelta(days=7)
+
+
+@dataclass(frozen=True)
+class StoreStatus:
+    free_bytes: int
+    clock_doubt: str | None
+    visits: int
+    days_since_backup: int | None  # None if there has been none
+    days_since_stick_backup: int | None
+    damaged: bool  # found since the start; the next start sets the database aside
+    faults: list[Record[Fault]]  # this kiosk's, of the last week, newest first, each message once
+
+    @property
+    def disk_full(self) -> bool:
+        return self.free_bytes < space.NEEDED_BYTES
+
+    @property
+    def disk_low(self) -> bool:
+        return self.free_bytes < space.LOW_BYTES
+
+    @property
+    def backup_late(self) -> bool:
+        return self._late(self.days_since_backup, BACKUP_LATE_DAYS)
+
+    @property
+    def stick_backup_late(self) -> bool:
+        return self._late(self.days_since_stick_backup, STICK_BACKUP_LATE_DAYS)
+
+    def _late(self, days: int | None, limit: int) -> bool:
+        return self.visits > 0 and (days is None or days > limit)
+
+
+def store_status(store: Store) -> StoreStatus:
+    now, backups = store.now(), database.local_backups(store.folder)
+
+    def days_since(day: date) -> int:
+        return max(0, (now.date() - day).days)
+
+    to_stick = store.select(
+        "kind = 'audit' AND +kiosk = ? AND instr(body, ?)", [store.kiosk, TO_A_STICK], "position DESC LIMIT 1"
+    )
+    recent = [
+        r for r in store.latest(Fault, 200) if r.kiosk == store.kiosk and r.created > now - FAULTS_SHOWN_FOR
+    ]
+    return StoreStatus(
+        free_bytes=space.free_bytes(store.folder),
+        clock_doubt=clock_doubt(store),
+        visits=store.query("SELECT count(*) FROM visits")[0][0],
+        days_since_backup=days_since(backup.day_of(backups[-1])) if backups else None,
+        days_since_stick_backup=days_since(to_stick[0].created.astimezone(now.tzinfo).date())
+        if to_stick
+        else None,
+        damaged=needs_restore(store.folder),
+        faults=sorted({r.content: r for r in reversed(recent)}.values(), key=lambda r: -r.position),
+    )
+
+
+def store_problems(folder: Path) -> list[str]:
+    """Read a whole store, and name each problem with its remedy. A store that is absent is not created."""
+    if not (folder / database.DATABASE).exists() and not needs_restore(folder):
+        return []
+    try:
+        with Store.open(folder) as store, database.plain_errors(folder):
+            if fault := backup.fault_of(folder / database.DATABASE):
+                raise database.mark_damaged(folder, fault)
+            status = store_status(store)
+    except UserError as error:
+        return [str(error)]
+    problems = [status.clock_doubt] if status.clock_doubt else []
+    if status.disk_full:
+        problems.append(f"only {status.free_bytes // 10**6} MB of the disk are free: free some space")
+    if status.backup_late:
+        problems.append(f"there is no backup from the last {BACKUP_LATE_DAYS} days: run wmft backup")
+    return problems

@@ -1,0 +1,139 @@
+"""Sheets through CUPS. Its IPP answers are the same in every language, unlike those of `lpstat`."""
+
+import getpass
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from urllib.parse import quote
+
+import httpx
+
+from appliance.reports.printing import ipp
+from appliance.reports.printing.ipp import Attribute, Group, Operation, Tag
+from appliance.reports.printing.printer import JOB_NAME, PrinterError, Trouble, Wait
+from appliance.reports.slip import Slip
+from appliance.reports.slip_pdf import render_pdf
+
+LOCAL_SERVER = "/run/cups/cups.sock"
+_MEDIA = {"A4": "iso_a4_210x297mm", "Letter": "na_letter_8.5x11in"}
+_PRINTER_STOPPED = 5
+_JOB_STOPPED, _JOB_COMPLETED = 6, 9  # between them lie cancelled and aborted
+_FIRST_ERROR, _NOT_FOUND, _NOT_ACCEPTING = 0x0400, 0x0406, 0x0506
+_REASONS = {
+    "media-empty": Trouble.PAPER_OUT,
+    "media-needed": Trouble.PAPER_OUT,
+    "cover-open": Trouble.COVER_OPEN,
+    "door-open": Trouble.COVER_OPEN,
+    "media-jam": Trouble.JAMMED,
+    "toner-empty": Trouble.JAMMED,
+    "marker-supply-empty": Trouble.JAMMED,
+    "offline": Trouble.OFFLINE,
+    "connecting-to-device": Trouble.OFFLINE,
+    "timed-out": Trouble.NOT_ANSWERING,
+}
+
+
+class CupsPrinter:
+    """`CUPS_SERVER` names the server, as it does for CUPS's own commands."""
+
+    def __init__(self, queue: str, paper: str, timeout_s: float) -> None:
+        self._path = f"/printers/{quote(queue, safe='')}"
+        self._paper = paper
+        self._timeout_s = timeout_s
+
+    def queues(self) -> list[str]:
+        groups = self._call(Operation.CUPS_GET_PRINTERS, ipp.wanted("printer-name"), path="/")
+        return [group["printer-name"][0] for group in groups]
+
+    def check(self) -> Trouble | None:
+        printer = self._printer()
+        return Trouble.PAUSED if _paused(printer) else _reason(printer)
+
+    def deliver(self, slip: Slip, wait: Wait) -> bool:
+        # Other reasons may be stale until a job has tried, so only a pause keeps the job out of the queue.
+        if _paused(printer := self._printer()):
+            raise PrinterError(Trouble.PAUSED)
+        document = render_pdf(slip, self._paper)
+        naming = [(Tag.NAME, "job-name", JOB_NAME), (Tag.MIME_TYPE, "document-format", "application/pdf")]
+        job = None
+        try:
+            media = [(Tag.KEYWORD, "media", _MEDIA[self._paper])]
+            job = self._call(Operation.PRINT_JOB, naming, media, document)[0]["job-id"][0]
+            while (state := self._job_state(job)) < _JOB_STOPPED:
+                wait(self.check())
+            if state != _JOB_COMPLETED:
+                raise PrinterError(self.check() or Trouble.JAMMED)
+        except PrinterError as error:
+            raise PrinterError(error.trouble, begun=True) from error
+        finally:
+            with suppress(PrinterError):
+                self._purge(job) if job else self.clear(resume=False)
+        # Only over IPP does CUPS wait for the printer's own word; elsewhere "completed" means handed over.
+        return str(printer.get("device-uri", [""])[0]).startswith(("ipp:", "ipps:"))
+
+    def clear(self, resume: bool) -> None:
+        ours = [(Tag.BOOLEAN, "my-jobs", 1), *ipp.wanted("job-id", "job-name")]
+        for job in self._call(Operation.GET_JOBS, ours):
+            if job.get("job-name") == [JOB_NAME]:
+                self._purge(job["job-id"][0])
+        if resume and _paused(self._printer()):
+            self._call(Operation.RESUME_PRINTER, path="/admin/")
+
+    def _printer(self) -> Group:
+        names = ipp.wanted(
+            "printer-state", "printer-state-reasons", "printer-is-accepting-jobs", "device-uri"
+        )
+        return self._call(Operation.GET_PRINTER_ATTRIBUTES, names)[0]
+
+    def _job_state(self, job: int) -> int:
+        asked = [(Tag.INTEGER, "job-id", job), *ipp.wanted("job-state")]
+        return int(self._call(Operation.GET_JOB_ATTRIBUTES, asked)[0]["job-state"][0])
+
+    def _purge(self, job: int) -> None:
+        """Cancel it if it still waits, and remove the copy that CUPS would keep for a day."""
+        self._call(Operation.CANCEL_JOB, [(Tag.INTEGER, "job-id", job), (Tag.BOOLEAN, "purge-job", 1)])
+
+    def _call(
+        self,
+        operation: Operation,
+        attributes: Sequence[Attribute] = (),
+        job: Sequence[Attribute] = (),
+        document: bytes = b"",
+        path: str | None = None,
+    ) -> list[Group]:
+        user = getpass.getuser()
+        target = [
+            (Tag.URI, "printer-uri", f"ipp://localhost{self._path}"),
+            (Tag.NAME, "requesting-user-name", user),
+        ]
+        request = ipp.encode(operation, [*target, *attributes], job) + document
+        response = self._post(path or self._path, request, user)
+        if response.status < _FIRST_ERROR:
+            return response.groups
+        troubles = {_NOT_FOUND: Trouble.NOT_FOUND, _NOT_ACCEPTING: Trouble.PAUSED}
+        raise PrinterError(troubles.get(response.status, Trouble.REFUSED))
+
+    def _post(self, path: str, request: bytes, user: str) -> ipp.Response:
+        server = os.environ.get("CUPS_SERVER") or LOCAL_SERVER
+        headers, socket = {"Content-Type": "application/ipp"}, server if server.startswith("/") else None
+        if socket:
+            headers["Authorization"] = f"PeerCred {user}"  # CUPS checks it against the socket's owner
+        host = "localhost" if socket else server if ":" in server else f"{server}:631"
+        transport = httpx.HTTPTransport(uds=socket, verify=False)  # plain HTTP: load no certificates
+        try:
+            with httpx.Client(transport=transport, timeout=self._timeout_s, trust_env=False) as client:
+                answer = client.post(f"http://{host}{path}", content=request, headers=headers)
+            if answer.status_code in (httpx.codes.UNAUTHORIZED, httpx.codes.FORBIDDEN):
+                raise PrinterError(Trouble.REFUSED)
+            return ipp.decode(answer.raise_for_status().content)
+        except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
+            raise PrinterError(Trouble.NO_SERVICE) from error
+
+
+def _paused(printer: Group) -> bool:
+    return printer["printer-state"] == [_PRINTER_STOPPED] or printer["printer-is-accepting-jobs"] == [0]
+
+
+def _reason(printer: Group) -> Trouble | None:
+    reasons = printer.get("printer-state-reasons", [])
+    return next((t for name, t in _REASONS.items() if any(r.startswith(name) for r in reasons)), None)

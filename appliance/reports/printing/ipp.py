@@ -1,0 +1,92 @@
+"""As much of IPP's encoding (RFC 8010) as it takes to print through CUPS and follow the job."""
+
+import struct
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any
+
+
+class Operation(IntEnum):
+    PRINT_JOB = 0x02
+    CANCEL_JOB = 0x08
+    GET_JOB_ATTRIBUTES = 0x09
+    GET_JOBS = 0x0A
+    GET_PRINTER_ATTRIBUTES = 0x0B
+    RESUME_PRINTER = 0x11
+    CUPS_GET_PRINTERS = 0x4002
+
+
+class Tag(IntEnum):
+    OPERATION = 0x01
+    JOB = 0x02
+    END = 0x03
+    INTEGER = 0x21
+    BOOLEAN = 0x22
+    ENUM = 0x23
+    NAME = 0x42
+    KEYWORD = 0x44
+    URI = 0x45
+    CHARSET = 0x47
+    LANGUAGE = 0x48
+    MIME_TYPE = 0x49
+
+
+Attribute = tuple[Tag, str, str | int]  # an empty name adds a value to the attribute before it
+Group = dict[str, list[Any]]
+_FIRST_VALUE_TAG = 0x10
+_HEAD = struct.Struct(">HHI")  # version, operation or status, request id
+
+
+@dataclass(frozen=True)
+class Response:
+    status: int
+    groups: list[Group]  # one for each printer or job
+
+
+def wanted(*names: str) -> list[Attribute]:
+    return [(Tag.KEYWORD, "" if index else "requested-attributes", name) for index, name in enumerate(names)]
+
+
+def encode(operation: Operation, attributes: Iterable[Attribute], job: Sequence[Attribute] = ()) -> bytes:
+    first = [
+        (Tag.CHARSET, "attributes-charset", "utf-8"),
+        (Tag.LANGUAGE, "attributes-natural-language", "en"),
+    ]
+    parts = [_HEAD.pack(0x0200, operation, 1), bytes([Tag.OPERATION]), *map(_encode, [*first, *attributes])]
+    if job:
+        parts += [bytes([Tag.JOB]), *map(_encode, job)]
+    return b"".join([*parts, bytes([Tag.END])])
+
+
+def decode(data: bytes) -> Response:
+    """Raises `ValueError` for what is not IPP."""
+    groups: list[Group] = []
+    at, name = _HEAD.size, ""
+    try:
+        while (tag := data[at]) != Tag.END:
+            at += 1
+            if tag < _FIRST_VALUE_TAG:
+                groups.append({})
+                continue
+            new_name, at = _field(data, at)
+            value, at = _field(data, at)
+            name = new_name.decode() or name
+            is_number = tag in (Tag.INTEGER, Tag.BOOLEAN, Tag.ENUM)
+            groups[-1].setdefault(name, []).append(
+                int.from_bytes(value) if is_number else value.decode(errors="replace")
+            )
+    except IndexError as error:
+        raise ValueError("not an IPP response") from error
+    return Response(_HEAD.unpack_from(data)[1], groups[1:])
+
+
+def _encode(attribute: Attribute) -> bytes:
+    tag, name, value = attribute
+    raw = value.encode() if isinstance(value, str) else value.to_bytes(1 if tag is Tag.BOOLEAN else 4)
+    return bytes([tag]) + len(name).to_bytes(2) + name.encode() + len(raw).to_bytes(2) + raw
+
+
+def _field(data: bytes, at: int) -> tuple[bytes, int]:
+    end = at + 2 + int.from_bytes(data[at : at + 2])
+    return data[at + 2 : end], end

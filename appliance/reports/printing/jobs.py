@@ -1,0 +1,176 @@
+"""Print jobs, run one at a time off the screen's thread. The screen reads a job's state when it draws."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass, field
+from enum import StrEnum
+from pathlib import Path
+from typing import Self
+
+from appliance.errors import UserError
+from appliance.language import N_, translations
+from appliance.records.audit import Event, log, report_fault
+from appliance.records.database import StoreError
+from appliance.records.store import Store
+from appliance.reports.printing.printer import PrinterError, Trouble
+from appliance.reports.printing.setup import PrinterSettings, make_printer, trouble_of
+from appliance.reports.slip import DOMAIN, Slip, card, sample_slip, visit_slip
+from appliance.settings import Centre
+
+_POLL_S = 0.5
+
+
+class State(StrEnum):
+    """Each value is the message for staff."""
+
+    WAITING = N_("Printing…")
+    PRINTED = N_("Printed.")
+    SENT = N_("Sent to the printer. Check that it comes out; if not, switch the printer off and on.")
+    SAVED = N_("Saved on the stick as a PDF.")
+    FAILED = N_("Not printed.")
+    CANCELLED = N_("Cancelled, so that it cannot print later for someone else.")
+
+
+@dataclass(eq=False)
+class Job:
+    make: Callable[[], Slip]
+    person: str | None
+    actor: str
+    deadline_s: float
+    state: State = State.WAITING
+    trouble: Trouble | None = None  # what holds it up, or ended it
+    problem: str = ""  # why there was no slip to print
+    finished: threading.Event = field(default_factory=threading.Event)
+    withdrawn: threading.Event = field(default_factory=threading.Event)
+
+    @property
+    def succeeded(self) -> bool:
+        return self.state in (State.PRINTED, State.SENT, State.SAVED)
+
+    def cancel(self) -> None:
+        self.withdrawn.set()
+
+    def words(self, language: str = "en") -> str:
+        state, trouble = self.state, self.trouble
+        if state is State.WAITING and trouble:
+            return trouble.words(language)
+        said = translations(DOMAIN, language).gettext(state.value)
+        return f"{said} {trouble.words(language) if trouble else self.problem}".strip()
+
+
+class _GivenUp(Exception):
+    pass
+
+
+class PrintQueue:
+    """No method blocks but `close`. A job that meets trouble goes on by itself if that is mended in time."""
+
+    def __init__(
+        self,
+        store: Store,
+        settings: PrinterSettings | None = None,
+        find_stick: Callable[[], Path | None] = lambda: None,
+    ) -> None:
+        self.settings = settings or PrinterSettings.load(store.folder)
+        self.trouble: Trouble | None = None  # as last seen; `refresh` looks again
+        self._store = store
+        self._printer = make_printer(self.settings, find_stick)
+        self._jobs: list[Job] = []
+        self._worker = ThreadPoolExecutor(1, thread_name_prefix="printing")
+        self._looking = self._worker.submit(self._start)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Cancel what still waits, in the system's queue too."""
+        for job in self._jobs:
+            job.cancel()
+        self._worker.shutdown()
+
+    def print_visit(self, visit: str, *, actor: str = "staff") -> Job:
+        person = next(
+            (id for (id,) in self._store.query("SELECT person FROM visits WHERE id = ?", [visit])), None
+        )
+        return self._submit(lambda: visit_slip(self._store, visit), person, actor)
+
+    def print_card(self, person: str, *, actor: str = "staff") -> Job:
+        return self._submit(lambda: card(self._store, person), person, actor)
+
+    def print_sample(self, centre: Centre | None = None, *, actor: str = "admin") -> Job:
+        return self._submit(lambda: sample_slip(centre or Centre.load(self._store.folder)), None, actor)
+
+    def retry(self, job: Job) -> Job:
+        """Withdraw a job if it still waits, resume a paused queue, and print it afresh."""
+        job.cancel()
+        return self._submit(job.make, job.person, job.actor, resume=True)
+
+    def refresh(self) -> None:
+        if self._looking.done():
+            self._looking = self._worker.submit(self._look)
+
+    def _start(self) -> None:
+        with suppress(PrinterError):
+            self._printer.clear(resume=False)
+        self._look()
+
+    def _look(self) -> None:
+        self.trouble = trouble_of(self._printer)
+
+    def _submit(self, make: Callable[[], Slip], person: str | None, actor: str, resume: bool = False) -> Job:
+        job = Job(make, person, actor, time.monotonic() + self.settings.give_up_s)
+        self._jobs = [*(earlier for earlier in self._jobs if not earlier.finished.is_set()), job]
+        self._worker.submit(self._run, job, resume)
+        return job
+
+    def _run(self, job: Job, resume: bool) -> None:
+        try:
+            if resume:
+                self._printer.clear(resume=True)
+            state = self._print(job)
+            job.trouble = None
+        except _GivenUp:
+            state = State.CANCELLED
+        except PrinterError as error:
+            job.trouble, state = error.trouble, State.FAILED
+        except UserError as error:
+            job.problem, state = str(error), State.FAILED
+        except Exception as error:  # a job must end, or the screen would say "Printing…" for ever
+            logging.getLogger(__name__).exception("printing failed")
+            job.problem, state = type(error).__name__, State.FAILED
+        if job.trouble is not Trouble.NO_STICK:
+            self.trouble = job.trouble
+        job.state = state
+        with suppress(StoreError):
+            if job.succeeded:
+                log(self._store, Event.PRINTED, job.actor, job.person, state.name.lower())
+            elif job.trouble and not job.withdrawn.is_set():
+                report_fault(self._store, "printer", job.trouble.value)
+        job.finished.set()
+
+    def _print(self, job: Job) -> State:
+        def wait(trouble: Trouble | None, pause_s: float = _POLL_S) -> None:
+            job.trouble = trouble
+            if job.withdrawn.wait(pause_s) or time.monotonic() > job.deadline_s:
+                raise _GivenUp
+
+        wait(None, 0)
+        slip = job.make()
+        while True:
+            try:
+                confirmed = self._printer.deliver(slip, wait)
+            except PrinterError as error:
+                if error.begun:
+                    raise
+                wait(error.trouble)
+            else:
+                if self.settings.connection == "none":
+                    return State.SAVED
+                return State.PRINTED if confirmed else State.SENT

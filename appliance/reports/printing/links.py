@@ -1,0 +1,112 @@
+"""Byte streams to a receipt printer. No call hangs: each ends in time or raises `OSError`."""
+
+import os
+import select
+import socket
+import struct
+import sys
+import time
+from typing import Protocol
+
+import serial
+
+
+class Link(Protocol):
+    def write(self, data: bytes) -> None:
+        """Raises `TimeoutError` if the printer takes nothing for too long."""
+
+    def read(self, timeout_s: float) -> bytes:
+        """One byte, or none if none came in time."""
+
+    def close(self, abort: bool) -> None:
+        """With `abort`, what has not left this computer never will."""
+
+
+class NetworkLink:
+    def __init__(self, host: str, port: int, timeout_s: float) -> None:
+        self._timeout_s = timeout_s
+        try:
+            self._socket = socket.create_connection((host, port), timeout_s)
+        except TimeoutError as error:
+            raise ConnectionError("nothing at this address") from error
+        # With a small buffer, a printer that has stopped reading stops us, instead of printing later.
+        self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 8192)
+        self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+
+    def write(self, data: bytes) -> None:
+        self._socket.settimeout(self._timeout_s)
+        self._socket.sendall(data)
+
+    def read(self, timeout_s: float) -> bytes:
+        if not select.select([self._socket], [], [], timeout_s)[0]:
+            return b""
+        if not (byte := self._socket.recv(1)):
+            raise ConnectionError("the printer hung up")
+        return byte
+
+    def close(self, abort: bool) -> None:
+        if abort:
+            linger = struct.pack("HH" if sys.platform == "win32" else "ii", 1, 0)
+            self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, linger)
+        self._socket.close()
+
+
+class SerialLink:
+    def __init__(self, port: str, baud: int, timeout_s: float) -> None:
+        self._timeout_s = timeout_s
+        self._port = serial.Serial(port, baud, exclusive=True)
+
+    def write(self, data: bytes) -> None:
+        self._port.write_timeout = self._timeout_s + len(data) * 10 / self._port.baudrate
+        try:
+            self._port.write(data)
+        except serial.SerialTimeoutException as error:
+            raise TimeoutError from error
+        # The system buffers seconds of data, and an answer cannot come before its question has left.
+        deadline = time.monotonic() + self._port.write_timeout
+        while self._port.out_waiting:
+            if time.monotonic() > deadline:
+                raise TimeoutError
+            time.sleep(0.01)
+
+    def read(self, timeout_s: float) -> bytes:
+        self._port.timeout = timeout_s
+        return self._port.read(1)
+
+    def close(self, abort: bool) -> None:
+        if abort:
+            self._port.reset_output_buffer()
+        self._port.close()
+
+
+class DeviceLink:
+    """A USB printer as Linux presents it, such as /dev/usb/lp0."""
+
+    def __init__(self, path: str, timeout_s: float) -> None:
+        self._timeout_s = timeout_s
+        self._descriptor = os.open(path, os.O_RDWR | os.O_NONBLOCK | os.O_NOCTTY)
+
+    def write(self, data: bytes) -> None:
+        # The last wait matters too: closing the device drops a write that is still under way.
+        while select.select([], [self._descriptor], [], self._timeout_s)[1]:
+            if not data:
+                return
+            data = data[os.write(self._descriptor, data) :]
+        raise TimeoutError
+
+    def read(self, timeout_s: float) -> bytes:
+        deadline = time.monotonic() + timeout_s
+        while True:
+            try:
+                byte = os.read(self._descriptor, 1)
+            except BlockingIOError:
+                byte = b""
+            except OSError:  # a printer with no channel back
+                time.sleep(timeout_s)
+                return b""
+            if byte or time.monotonic() >= deadline:
+                return byte
+            time.sleep(0.01)
+
+    def close(self, abort: bool) -> None:
+        os.close(self._descriptor)

@@ -1,0 +1,125 @@
+"""ESC/POS receipt printers. The slip goes as raster, so no text of anyone's is ever a command."""
+
+import errno
+import struct
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+
+from escpos.image import EscposImage
+from PIL import Image
+
+from appliance.reports.printing.links import Link
+from appliance.reports.printing.printer import PrinterError, Trouble, Wait
+from appliance.reports.slip import Slip
+from appliance.reports.slip_raster import render_raster
+
+RESET = b"\x1b@"
+FEED_AND_CUT = b"\x1bd\x06\x1dV\x01"  # six lines bring the end past the cutter or the tear bar
+ASK_NOW = b"\x10\x04"  # DLE EOT n is answered on arrival, even when offline
+ASK_IN_TURN = b"\x1dr\x01"  # GS r is answered when all before it has been carried out
+CLEAR_BUFFERS = b"\x10\x14\x08\x01\x03\x14\x01\x06\x02\x08"
+BAND_ROWS = 48  # small enough for a printer's 4 kB buffer
+_PRINTER, _OFFLINE_CAUSE, _PAPER = 1, 2, 4
+
+
+def commands(picture: Image.Image) -> list[bytes]:
+    """A whole job, as commands between which the printer may be asked how it is."""
+    bands = [
+        b"\x1dv0\x00" + struct.pack("<HH", band.width_bytes, band.height) + band.to_raster_format()
+        for band in map(EscposImage, EscposImage(picture).split(BAND_ROWS))
+    ]
+    return [RESET, *bands, FEED_AND_CUT]
+
+
+class ReceiptPrinter:
+    """Many printers never answer. One that has answered before and is now silent has hung."""
+
+    def __init__(self, connect: Callable[[], Link], width_dots: int, timeout_s: float) -> None:
+        self._connect = connect
+        self._width_dots = width_dots
+        self._timeout_s = timeout_s
+        self._answers = False
+
+    def check(self) -> Trouble | None:
+        with self._linked() as link:
+            return self._status(link)
+
+    def deliver(self, slip: Slip, wait: Wait) -> bool:
+        job = commands(render_raster(slip, self._width_dots))
+        with self._linked() as link:
+            self._require_ready(link)
+            try:
+                for command in job:
+                    link.write(command)
+                    if self._answers:
+                        self._require_ready(link)
+                return self._answers and self._confirm(link)
+            except (PrinterError, OSError) as error:
+                trouble = error.trouble if isinstance(error, PrinterError) else _trouble_of(error)
+                # What the printer holds would come out after a refill, for whoever stands there then.
+                with suppress(OSError):
+                    link.write(CLEAR_BUFFERS)
+                raise PrinterError(trouble, begun=True) from error
+
+    def clear(self, resume: bool) -> None:
+        """There is no queue between us and the printer."""
+
+    @contextmanager
+    def _linked(self) -> Iterator[Link]:
+        try:
+            link, done = self._connect(), False
+            try:
+                yield link
+                done = True
+            finally:
+                link.close(abort=not done)
+        except OSError as error:
+            raise PrinterError(_trouble_of(error)) from error
+
+    def _require_ready(self, link: Link) -> None:
+        if (trouble := self._status(link)) and trouble is not Trouble.PAPER_LOW:
+            raise PrinterError(trouble)
+
+    def _status(self, link: Link) -> Trouble | None:
+        while link.read(0):  # dots that happen to spell a question are answered too
+            pass
+        if (printer := self._ask(link, _PRINTER)) is None:
+            return Trouble.NOT_ANSWERING if self._answers else None
+        self._answers = True
+        paper = self._ask(link, _PAPER) or 0
+        if paper & 0x60:
+            cause = self._ask(link, _OFFLINE_CAUSE) or 0  # an open cover lifts the paper off its sensor
+            return Trouble.COVER_OPEN if cause & 0x04 else Trouble.PAPER_OUT
+        if printer & 0x08:
+            cause = self._ask(link, _OFFLINE_CAUSE) or 0
+            causes = ((0x04, Trouble.COVER_OPEN), (0x20, Trouble.PAPER_OUT), (0x40, Trouble.JAMMED))
+            return next((trouble for bit, trouble in causes if cause & bit), Trouble.OFFLINE)
+        return Trouble.PAPER_LOW if paper & 0x0C else None
+
+    def _ask(self, link: Link, question: int) -> int | None:
+        link.write(ASK_NOW + bytes([question]))
+        # A printer that has never answered is not kept waiting for long.
+        return _answer(link, 0x93, 0x12, self._timeout_s if self._answers else self._timeout_s / 5)
+
+    def _confirm(self, link: Link) -> bool:
+        link.write(ASK_IN_TURN)
+        done = _answer(link, 0x90, 0x00, self._timeout_s) is not None
+        if not done:
+            self._require_ready(link)
+        return done
+
+
+def _answer(link: Link, mask: int, fixed_bits: int, timeout_s: float) -> int | None:
+    """The first byte whose fixed bits are those of the answer that is awaited."""
+    deadline = time.monotonic() + timeout_s
+    while (left_s := deadline - time.monotonic()) > 0 and (byte := link.read(left_s)):
+        if byte[0] & mask == fixed_bits:
+            return byte[0]
+    return None
+
+
+def _trouble_of(error: OSError) -> Trouble:
+    if isinstance(error, TimeoutError):
+        return Trouble.NOT_ANSWERING
+    return Trouble.REFUSED if error.errno == errno.EACCES else Trouble.OFFLINE

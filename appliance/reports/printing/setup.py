@@ -1,0 +1,114 @@
+"""Which printer a kiosk has: its settings, and those that can be found for the admin to choose from."""
+
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal, Self
+from urllib.parse import urlsplit
+
+from pydantic import Field, model_validator
+from serial.tools import list_ports
+
+from appliance.reports.printing.cups import CupsPrinter
+from appliance.reports.printing.links import DeviceLink, Link, NetworkLink, SerialLink
+from appliance.reports.printing.printer import Printer, PrinterError, Trouble
+from appliance.reports.printing.receipt import ReceiptPrinter
+from appliance.reports.printing.stick import StickPrinter
+from appliance.reports.slip_raster import ROLL_DOTS
+from appliance.settings import Section
+
+RAW_PORT = 9100
+
+
+class PrinterSettings(Section):
+    section = "printer"
+    connection: Literal["none", "usb", "serial", "network", "system"] = "none"
+    address: str = Field("", max_length=200, pattern=r"^[^\x00-\x1f]*$")  # a device, a host[:port] or a queue
+    paper: Literal["58mm", "80mm", "A4", "Letter"] = "A4"
+    baud: int = Field(38400, ge=1200, le=921_600)
+    timeout_s: float = Field(10, gt=0, le=60)
+    give_up_s: float = Field(180, gt=0, le=600)
+
+    @model_validator(mode="after")
+    def _agree(self) -> Self:
+        if self.connection != "none" and not self.address:
+            raise ValueError(f"a {self.connection} printer needs an address")
+        if self.connection in ("usb", "serial", "network") and self.paper not in ROLL_DOTS:
+            raise ValueError(
+                f'a {self.connection} printer takes "58mm" or "80mm" paper; sheets go through "system"'
+            )
+        if self.connection == "system" and self.paper in ROLL_DOTS and sys.platform != "win32":
+            raise ValueError('CUPS takes "A4" or "Letter"; a roll goes through "usb", "serial" or "network"')
+        if self.connection == "usb" and (sys.platform == "win32" or not self.address.startswith("/dev/")):
+            raise ValueError('a usb printer is a device such as /dev/usb/lp0; on Windows, use "system"')
+        if self.connection == "network":
+            _host_and_port(self.address)
+        return self
+
+    @property
+    def sheet(self) -> str:
+        """The paper for PDFs."""
+        return "Letter" if self.paper == "Letter" else "A4"
+
+
+def make_printer(settings: PrinterSettings, find_stick: Callable[[], Path | None] = lambda: None) -> Printer:
+    if settings.connection == "none":
+        return StickPrinter(find_stick, settings.sheet)
+    if settings.connection != "system":
+        return ReceiptPrinter(lambda: _link(settings), ROLL_DOTS[settings.paper], settings.timeout_s)
+    if sys.platform == "win32":
+        from appliance.reports.printing.spooler import SpoolerPrinter
+
+        return SpoolerPrinter(settings.address, settings.paper)
+    return CupsPrinter(settings.address, settings.paper, settings.timeout_s)
+
+
+def find_printers() -> list[PrinterSettings]:
+    """This computer's queues, USB printers and USB serial ports, each with a likely paper. It may block."""
+    ports = [port.device for port in list_ports.comports() if port.vid is not None]
+    devices = sorted(Path("/dev/usb").glob("lp*"))
+    return [
+        *(PrinterSettings(connection="usb", address=str(device), paper="80mm") for device in devices),
+        *(PrinterSettings(connection="system", address=queue) for queue in _queues()),
+        *(PrinterSettings(connection="serial", address=port, paper="80mm") for port in ports),
+    ]
+
+
+def trouble_of(printer: Printer) -> Trouble | None:
+    try:
+        return printer.check()
+    except PrinterError as error:
+        return error.trouble
+
+
+def printer_problem(folder: Path) -> str | None:
+    """What is wrong with a data folder's printer, with the remedy. Having none is not a problem."""
+    trouble = trouble_of(make_printer(PrinterSettings.load(folder)))
+    return trouble.words() if trouble else None
+
+
+def _queues() -> list[str]:
+    if sys.platform == "win32":
+        from appliance.reports.printing.spooler import queues
+
+        return queues()
+    with suppress(PrinterError):
+        return CupsPrinter("", "A4", timeout_s=3).queues()
+    return []
+
+
+def _link(settings: PrinterSettings) -> Link:
+    if settings.connection == "network":
+        return NetworkLink(*_host_and_port(settings.address), settings.timeout_s)
+    if settings.connection == "serial":
+        return SerialLink(settings.address, settings.baud, settings.timeout_s)
+    return DeviceLink(settings.address, settings.timeout_s)
+
+
+def _host_and_port(address: str) -> tuple[str, int]:
+    parts = urlsplit(f"//{address.strip().removeprefix('socket://')}")
+    if not parts.hostname or parts.path.strip("/"):
+        raise ValueError("a network printer's address is a host, with a port if that is not 9100")
+    parts.hostname.encode("idna")  # as the socket will; it raises a ValueError
+    return parts.hostname, parts.port or RAW_PORT

@@ -1,0 +1,130 @@
+"""The Windows spooler: sheets as pictures through the printer's driver, and rolls as raw ESC/POS."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import pywintypes
+import win32gui
+import win32print
+from PIL import ImageWin
+
+from appliance.reports.printing.printer import JOB_NAME, PrinterError, Trouble, Wait
+from appliance.reports.printing.receipt import commands
+from appliance.reports.slip import Slip
+from appliance.reports.slip_raster import ROLL_DOTS, render_raster, render_sheets
+
+# From winspool.h and wingdi.h.
+_PRINTER_TROUBLES = (
+    (0x00000001, Trouble.PAUSED),
+    (0x00000010, Trouble.PAPER_OUT),
+    (0x00400000, Trouble.COVER_OPEN),
+    (0x00000080 | 0x00001000, Trouble.OFFLINE),
+    (0x00000002 | 0x00000008 | 0x00000040 | 0x00040000 | 0x00100000, Trouble.JAMMED),
+)
+_JOB_TROUBLES = (
+    (0x0040, Trouble.PAPER_OUT),
+    (0x0020, Trouble.OFFLINE),
+    (0x0002 | 0x0200 | 0x0400, Trouble.JAMMED),
+)
+_JOB_HANDED_OVER = 0x0080 | 0x1000
+_WORK_OFFLINE = 0x0400
+_ACCESS_USE, _ACCESS_ADMINISTER = 0x8, 0x4
+_RESUME, _DELETE = 2, 5
+_LOCAL_AND_CONNECTED = 0x2 | 0x4
+_ACCESS_DENIED, _INVALID_PRINTER_NAME = 5, 1801
+_PAPER_WIDTH, _PAPER_HEIGHT, _OFFSET_X, _OFFSET_Y = 110, 111, 112, 113
+
+
+def queues() -> list[str]:
+    return [printer["pPrinterName"] for printer in win32print.EnumPrinters(_LOCAL_AND_CONNECTED, None, 4)]
+
+
+class SpoolerPrinter:
+    """Windows calls a job printed once the port has taken it, so this never reports a confirmation."""
+
+    def __init__(self, queue: str, paper: str) -> None:
+        self._queue = queue
+        self._paper = paper
+
+    def check(self) -> Trouble | None:
+        with self._opened() as handle:
+            printer = win32print.GetPrinter(handle, 2)
+        offline = Trouble.OFFLINE if printer["Attributes"] & _WORK_OFFLINE else None
+        return _first(_PRINTER_TROUBLES, printer["Status"]) or offline
+
+    def deliver(self, slip: Slip, wait: Wait) -> bool:
+        if (trouble := self.check()) in (Trouble.PAUSED, Trouble.OFFLINE) and trouble:
+            raise PrinterError(trouble)
+        try:
+            with self._opened() as handle:
+                number = (
+                    self._send_roll(handle, slip) if self._paper in ROLL_DOTS else self._send_sheets(slip)
+                )
+                while job := next((job for job in _our_jobs(handle) if job["JobId"] == number), None):
+                    if job["Status"] & _JOB_HANDED_OVER:
+                        break
+                    wait(_first(_JOB_TROUBLES, job["Status"]) or self.check())
+        except PrinterError as error:
+            raise PrinterError(error.trouble, begun=True) from error
+        finally:
+            with suppress(PrinterError):
+                self.clear(resume=False)
+        return False
+
+    def clear(self, resume: bool) -> None:
+        with self._opened() as handle:
+            for job in _our_jobs(handle):
+                win32print.SetJob(handle, job["JobId"], 0, None, _DELETE)
+        if resume and self.check() is Trouble.PAUSED:
+            with self._opened(_ACCESS_ADMINISTER) as handle:
+                win32print.SetPrinter(handle, 0, None, _RESUME)
+
+    def _send_roll(self, handle: Any, slip: Slip) -> int:
+        data = b"".join(commands(render_raster(slip, ROLL_DOTS[self._paper])))
+        number = win32print.StartDocPrinter(handle, 1, (JOB_NAME, None, "RAW"))
+        win32print.StartPagePrinter(handle)
+        win32print.WritePrinter(handle, data)
+        win32print.EndPagePrinter(handle)
+        win32print.EndDocPrinter(handle)
+        return number
+
+    def _send_sheets(self, slip: Slip) -> int:
+        pages = render_sheets(slip, self._paper)
+        device = win32gui.CreateDC("WINSPOOL", self._queue, None)
+        try:
+            width, height, left, top = (
+                win32print.GetDeviceCaps(device, index)
+                for index in (_PAPER_WIDTH, _PAPER_HEIGHT, _OFFSET_X, _OFFSET_Y)
+            )
+            number = win32print.StartDoc(device, (JOB_NAME, None, None, 0))
+            for page in pages:
+                scale = min(width / page.width, height / page.height)
+                place = (-left, -top, round(page.width * scale) - left, round(page.height * scale) - top)
+                win32print.StartPage(device)
+                ImageWin.Dib(page).draw(ImageWin.HDC(device), place)
+                win32print.EndPage(device)
+            win32print.EndDoc(device)
+        finally:
+            win32gui.DeleteDC(device)
+        return number
+
+    @contextmanager
+    def _opened(self, access: int = _ACCESS_USE) -> Iterator[Any]:
+        try:
+            handle = win32print.OpenPrinter(self._queue, {"DesiredAccess": access})
+            try:
+                yield handle
+            finally:
+                win32print.ClosePrinter(handle)
+        except pywintypes.error as error:
+            troubles = {_ACCESS_DENIED: Trouble.REFUSED, _INVALID_PRINTER_NAME: Trouble.NOT_FOUND}
+            raise PrinterError(troubles.get(error.winerror, Trouble.NO_SERVICE)) from error
+
+
+def _our_jobs(handle: Any) -> list[Any]:
+    return [job for job in win32print.EnumJobs(handle, 0, 1000, 1) if job["pDocument"] == JOB_NAME]
+
+
+def _first(troubles: tuple[tuple[int, Trouble], ...], status: int) -> Trouble | None:
+    return next((trouble for bits, trouble in troubles if status & bits), None)

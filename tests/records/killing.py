@@ -1,0 +1,107 @@
+"""Kill a store at seeded random moments of visits, backups, erasures and migrations, and check it each time.
+
+python -m tests.records.killing FOLDER KILLS
+"""
+
+import os
+import random
+import signal
+import sys
+import time
+import traceback
+from collections import Counter
+from itertools import count
+from pathlib import Path
+
+from sqlite_utils import Migrations
+
+from appliance.protocol.tasks import Arm
+from appliance.records import backup, database, people, visits
+from appliance.records.kinds import Trial
+from appliance.records.store import Store
+from tests.records.making import begin, enrol, made_up_score, noise
+
+KILLS_A_FOLDER = 10
+
+
+def take_visits(store, tell):
+    while True:
+        visit = begin(store, enrol(store))
+        for task in (3, 5, 6, 8):
+            trial = visits.save_trial(store, visit, Trial(task, Arm.LEFT), noise(task), made_up_score(task))
+            tell(f"{visit} {trial}")
+
+
+def back_up(store, tell):
+    while True:
+        backup.back_up(store)
+
+
+def erase(store, tell):
+    while True:
+        people.erase(store, enrol(store).id)
+
+
+def migrate(store, tell):
+    def step(db):
+        db.execute("CREATE TABLE IF NOT EXISTS steps (n)")
+        db.conn.executemany("INSERT INTO steps VALUES (?)", [[n] for n in range(100)])
+
+    migrations = Migrations("growing")
+    for number in count(1):
+        migrations(name=str(number))(step)
+        if number > len(migrations.applied(store.db)):
+            store.migrate(migrations)
+
+
+def run_and_kill(folder, work, delay_s):
+    """The delay runs from the opening of the store, or for a new one from before its first migration."""
+    reading, writing = os.pipe()
+    if (child := os.fork()) == 0:
+        try:
+            store = Store.open(folder) if folder.exists() else None
+            os.write(writing, b"\n")
+            work(store or Store.open(folder), lambda line: os.write(writing, f"{line}\n".encode()))
+        except BaseException:
+            traceback.print_exc()
+        os._exit(1)
+    os.close(writing)
+    with os.fdopen(reading) as told:
+        told.readline()
+        time.sleep(delay_s)
+        os.kill(child, signal.SIGKILL)
+        assert os.WIFSIGNALED(os.waitpid(child, 0)[1])
+        return [line.split() for line in told]
+
+
+def check(folder, confirmed):
+    with Store.open(folder) as store:
+        for path in (folder / database.DATABASE, *database.local_backups(folder)[-1:]):
+            assert backup.fault_of(path) is None
+        trials = {t.id: t for visit in visits.all_visits(store, ["simulated"]) for t in visit.trials}
+        assert {trial for _, trial in confirmed} <= trials.keys()
+        assert all(trial.score for trial in trials.values())
+        assert store.query("SELECT count(*) FROM blobs") == [(len(trials),)]
+        assert not store.query("SELECT 1 FROM erased WHERE NOT swept")
+        if steps := len(Migrations("growing").applied(store.db)):
+            assert store.query("SELECT count(*) FROM steps") == [(100 * steps,)]
+
+
+def main(root, kills):
+    chance, tally = random.Random(7), Counter()
+    with Store.open(root / "warm") as store:  # so that each child spends its short life on the store
+        visits.save_trial(store, begin(store, enrol(store)), Trial(5, Arm.LEFT), noise(), made_up_score())
+    for kill in range(kills):
+        folder = root / str(kill // KILLS_A_FOLDER)
+        if not folder.exists():
+            confirmed = []
+        work = chance.choice([take_visits, take_visits, back_up, erase, migrate])
+        told = run_and_kill(folder, work, chance.uniform(0, 0.06 if folder.exists() else 0.015))
+        confirmed += told
+        check(folder, confirmed)
+        tally.update({work.__name__: 1, "trials": len(told)})
+    print(f"{kills} kills, {tally.pop('trials')} confirmed trials, none lost: {dict(tally)}")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), int(sys.argv[2]))

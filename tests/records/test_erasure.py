@@ -1,0 +1,104 @@
+import shutil
+
+import pytest
+
+from appliance.errors import UserError
+from appliance.protocol.tasks import Arm
+from appliance.records import backup, database, erasure, people, visits
+from appliance.records.database import DATABASE
+from appliance.records.kinds import Note, Trial
+from appliance.records.restore import restore
+from appliance.records.store import Store, new_id
+from tests.records.making import begin, enrol, everything, made_up_score, noise, whole_visit
+
+
+def traces(store, person):
+    """Runs of bytes that only this person's records hold, from all along each skeleton."""
+    found = [person.code.encode(), f"señal {person.code}".encode()]
+    for envelope in everything(store):
+        if envelope.person == person.id:
+            found += [envelope.blob[at : at + 24] for at in range(200, len(envelope.blob) - 100, 400)]
+    return found
+
+
+def files_with(folder, runs):
+    contents = {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+    return [path.name for path, content in contents.items() if any(run in content for run in runs)]
+
+
+def test_no_byte_is_left_of_people_whose_records_were_interleaved(store):
+    crowd = [enrol(store) for _ in range(12)]
+    open_visits = [begin(store, person) for person in crowd]
+    for turn in range(6):
+        for number, (person, visit) in enumerate(zip(crowd, open_visits, strict=True)):
+            recording = noise(turn * 100 + number, seconds=0.3 + (turn * number) % 5)
+            trial = visits.save_trial(store, visit, Trial(5, Arm.LEFT), recording, made_up_score())
+            visits.add_note(store, visit, Note(f"señal {person.code}"), trial)
+        backup.back_up(store)
+    for person in crowd[:-1]:
+        video = store.video_path(person.id, new_id())
+        video.parent.mkdir(parents=True)
+        video.write_text(person.code)
+        theirs = traces(store, person)
+        assert len(files_with(store.folder, theirs)) >= 5
+        assert people.erase(store, person.id)
+        assert files_with(store.folder, theirs) == []
+    assert len(visits.history(store, crowd[-1].id)[0].trials) == 6
+    assert [backup.fault_of(path) for path in database.local_backups(store.folder)] == [None] * 3
+
+
+def test_an_erased_person_takes_no_more_records(store):
+    person = enrol(store)
+    visit, old = begin(store, person), everything(store)
+    people.erase(store, person.id)
+    with pytest.raises(UserError, match="erased"):
+        visits.save_trial(store, visit, Trial(5, Arm.LEFT))
+    assert store.receive(old).refused == 3
+    assert people.find_by_code(store, person.code) is None
+
+
+def test_erasure_follows_a_merge_that_arrives_later(store, hub):
+    one, two = enrol(store), enrol(store)
+    hub.receive(everything(store))
+    people.merge(store, one.id, two.id)
+    people.erase(hub, one.id)
+    backup.back_up(hub)
+    hub.receive(everything(store))
+    assert people.everyone(hub) == []
+    assert files_with(hub.folder, [two.code.encode()]) == []
+
+
+@pytest.mark.parametrize("by_hand", [False, True])
+def test_an_older_copy_does_not_bring_them_back(store, tmp_path, by_hand):
+    gone, kept = enrol(store), enrol(store)
+    whole_visit(store, gone)
+    theirs, old = traces(store, gone), shutil.copy(backup.back_up(store), tmp_path / "old.sqlite")
+    people.erase(store, gone.id)
+    store.close()
+    (store.folder / DATABASE).unlink()
+    if by_hand:
+        shutil.copy(old, store.folder / DATABASE)
+    else:
+        restore(store.folder, old)
+    with Store.open(store.folder) as back:
+        assert people.everyone(back) == [kept.id]
+        assert files_with(store.folder, theirs) == []
+
+
+def test_a_database_that_was_set_aside_goes_too(store):
+    person = enrol(store)
+    made = backup.back_up(store)
+    store.close()
+    restore(store.folder, made)
+    assert database.set_aside_copies(store.folder)
+    people.erase(store, person.id)
+    assert files_with(store.folder, [person.code.encode()]) == []
+
+
+def test_an_erasure_that_was_cut_short_is_finished_at_the_next_start(store):
+    person = enrol(store)
+    backup.back_up(store)
+    erasure.write_ledger(store.folder, [person.id])
+    store.close()
+    with Store.open(store.folder):
+        assert files_with(store.folder, [person.code.encode()]) == []
