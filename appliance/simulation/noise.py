@@ -49,11 +49,14 @@ _PARTS = {
 }
 _FINGERS = {"Hand": 1.0, "HandTip": 1.05, "Thumb": 1.0}
 _FLICKERS = (
-    _Flicker({"Wrist": 1, "Elbow": 0.25}, 44, 0.6, 0.3),
+    _Flicker({"Wrist": 1, "Elbow": 0.25}, 43, 0.58, 0.3),
     _Flicker({"Elbow": 1, "Wrist": 0.35}, 38, 0.34, 0.3),
     _Flicker(_FINGERS | {"Wrist": 0.15}, 68, 0.24, 0.2),
     _Flicker({"Thumb": 1}, 50, 0.6, 0.35),
-    _Flicker(_FINGERS | {"Wrist": 0.85, "Elbow": 0.7}, 130, 0.03, 0.9, spell_s=0.2),
+    _Flicker(_FINGERS | {"Wrist": 0.85, "Elbow": 0.7}, 130, 0.02, 0.9, spell_s=0.25),
+    _Flicker(
+        {"Wrist": 1, "Elbow": 0.7, "Hand": 0.4, "HandTip": 0.4, "Thumb": 0.4}, 105, 0.009, 0.9, spell_s=0.05
+    ),
     _Flicker({"Shoulder": 1}, 7, 0.4, 0.25),
     _Flicker({"Hip": 1, "SpineBase": 0.6, "SpineMid": 0.25, "SpineShoulder": 0.2}, 16, 0.16, 0.3),
     _Flicker({"Knee": 1, "Ankle": 0.7, "Foot": 0.7}, 55, 0.13, 0.3),

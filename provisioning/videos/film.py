@@ -42,7 +42,7 @@ class Director:
 
     def _slowly(self) -> list[tuple[float, View]]:
         plan = self._scene.plan
-        shares, reached = _shares(1.6 + 1.9 * plan.healthy_s), self._scene.reached
+        shares, reached = _shares(1.6 + 1.5 * plan.healthy_s), self._scene.reached
         glide = ramp(_shares(_GLIDE_S), 0, 1) if self._close is not self._wide else []
         return [
             *((done, self._wide) for done in shares if done <= reached),
