@@ -88,6 +88,9 @@ def main():
 
     with tempfile.TemporaryDirectory() as folder, virtual_screen(1920, 1080) as environment:
         command = [sys.executable, "-m", __spec__.name, *sys.argv[1:], "--child", folder]
+        # A short run first leaves compiled modules and a database, as an installed kiosk has them.
+        environment |= {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(Path(folder, "compiled"))}
+        subprocess.run([*command, "--seconds", "3"], env=environment, capture_output=True, check=True)
         started_s, peak_mb = time.perf_counter(), 0
         with subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL) as demo:
             while demo.poll() is None:

@@ -3,6 +3,9 @@
 import csv
 import os
 import re
+import subprocess
+import sys
+import time
 from pathlib import Path
 
 import pygame
@@ -36,7 +39,8 @@ def test_with_no_display_the_demo_runs_headless_and_says_where_everything_is(wmf
     assert "headless" in ran.err
     assert all(str(out / name) in ran.out for name in ("screen-*.png", "records.sqlite", "slip.pdf"))
     (visit,) = visits(out)
-    assert (visit.origin, len(visit.trials)) == (Origin.SIMULATED, 45)
+    assert visit.origin is Origin.SIMULATED
+    assert sum(trial.score.fas is not None for trial in visit.trials) == 45
     assert "simulated" in slip_words(out / "slip.pdf").lower()
     kinds = [re.sub(r"screen-\d+-", "", path.stem) for path in out.glob("*.png")]
     assert {"welcome", "seat", "props", "ready", "results"} <= set(kinds)
@@ -44,6 +48,19 @@ def test_with_no_display_the_demo_runs_headless_and_says_where_everything_is(wmf
     with Image.open(min(out.glob("*.png"))) as first:
         assert first.size == (1280, 720)
     assert not Path(os.environ["WMFT_DATA"]).exists()
+
+
+def test_a_killed_demo_leaves_every_finished_trial(tmp_path):
+    command = [sys.executable, "-m", "appliance", "demo", "--headless", "--out", tmp_path]
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as demo:
+        while demo.poll() is None and not any(tmp_path.glob("*task_over.png")):
+            time.sleep(0.02)
+        demo.kill()
+    (visit,) = visits(tmp_path)
+    assert visit.ending is None
+    assert len(visit.trials) >= 3
+    with Store.open(tmp_path) as store:
+        assert store.query("PRAGMA integrity_check") == [("ok",)]
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 """`wmft demo`."""
 
+import os
 import sys
 from contextlib import closing
 from functools import partial
@@ -8,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from appliance.cli.options import data_folder
+from appliance.cli.options import DATA_VARIABLE
 from appliance.cli.progress import show_progress
 from appliance.errors import UserError
 from appliance.language import LANGUAGES
@@ -43,6 +44,7 @@ def demo(
     if visit is not None and replay is None:
         raise UserError("--visit names a visit of a manifest, so it needs --replay MANIFEST")
 
+    from appliance.folder import default_folder
     from appliance.kiosk.demo import open_demo
     from appliance.kiosk.screens import showing
     from appliance.kiosk.screens.media import Media
@@ -50,7 +52,9 @@ def demo(
     from appliance.records.database import DATABASE
 
     folder = data or out
-    showing.refuse_real_records(folder, data_folder(None))
+    showing.refuse_real_records(
+        folder, [default_folder(), Path(os.getenv(DATA_VARIABLE) or default_folder())]
+    )
     prefix = showing.free_prefix(out)
     if not headless and not has_display():
         print("There is no display, so the visit runs headless.", file=sys.stderr)

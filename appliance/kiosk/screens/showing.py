@@ -1,6 +1,6 @@
 """Plays a demo visit, and leaves its pictures and slip without overwriting anything."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import closing
 from itertools import count
 from pathlib import Path
@@ -16,9 +16,9 @@ from appliance.records.kinds import Origin
 from appliance.records.store import Store
 
 
-def refuse_real_records(folder: Path, real_folder: Path) -> None:
+def refuse_real_records(folder: Path, real_folders: Iterable[Path]) -> None:
     """A stand-in person is never enrolled among real ones."""
-    real = folder.resolve() == real_folder.resolve()
+    real = folder.resolve() in map(Path.resolve, real_folders)
     if not real and (folder / DATABASE).exists():
         with Store.open(folder) as store:
             real = bool(
