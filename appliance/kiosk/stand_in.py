@@ -7,6 +7,7 @@ from appliance.kiosk.events import Chosen, Event
 from appliance.kiosk.flow import buttons
 from appliance.kiosk.flow.arrival import DIGITS
 from appliance.kiosk.flow.context import Pacing
+from appliance.kiosk.text import Text
 from appliance.kiosk.views import Choice, LiveSkeleton, SeatPicture, TaskVideo, Tone, View
 from appliance.protocol.tasks import Arm
 from appliance.sensors.simulated import Subject
@@ -38,6 +39,7 @@ class StandIn:
         self._truth: Truth | None = None
         self._go_s = 0.0
         self._saw_tasks = False
+        self._last_question: Text | None = None
 
     def events(self, view: View, now_s: float) -> list[Event]:
         if view.showing != self._showing:
@@ -50,7 +52,10 @@ class StandIn:
         return [Chosen(choice)]
 
     def _take_in(self, view: View, now_s: float) -> None:
-        self._showing, self._told_s = view.showing, now_s + self._pacing(view)
+        familiar = view.title == self._last_question
+        self._showing, self._told_s = view.showing, now_s + (0.0 if familiar else self._pacing(view))
+        if view.title in prompts.COMPLETED.values():
+            self._last_question = view.title  # which is not heard out a second time
         if isinstance(view.picture, TaskVideo):
             self._video = view.picture
         if view.tone is Tone.GO and self._subject and self._video:

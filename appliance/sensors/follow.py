@@ -53,6 +53,10 @@ class Follower:
         if self._last:
             self._seat = self._last.chest
 
+    def release(self) -> None:
+        """The camera is about to be moved, so the seat will be elsewhere. Strangers stay strangers."""
+        self._seat = None
+
     def find(self, frame: Frame) -> Body | None:
         chests = ((body, tuple(body.positions_m[Joint.SpineShoulder].tolist())) for body in frame.bodies)
         figures = [_Figure(body, chest) for body, chest in chests if math.isfinite(sum(chest))]
@@ -65,10 +69,13 @@ class Follower:
         self._last = found or self._last
         return found.body if found else None
 
-    @staticmethod
-    def _nearest_to_seat(figures: list[_Figure], own: _Figure | None) -> _Figure | None:
+    def _nearest_to_seat(self, figures: list[_Figure], own: _Figure | None) -> _Figure | None:
         return min(
-            (figure for figure in figures if figure is own or figure.human),
+            (
+                figure
+                for figure in figures
+                if figure is own or (figure.human and figure.body.id not in self._strangers)
+            ),
             key=lambda figure: math.dist(figure.chest, USUAL_SEAT_M) - CLEARLY_NEARER_M * (figure is own),
             default=None,
         )

@@ -22,7 +22,7 @@ from appliance.sensors.cues import Go
 from appliance.sensors.recorder import recording_of
 from appliance.sensors.replay import ClipFrame
 
-LEAD_IN_S, UNCUED_LEAD_IN_S = 0.8, 1.6
+LEAD_IN_S, UNCUED_LEAD_IN_S = 0.8, 2.0
 ENCOURAGE_AFTER_S = 20.0
 # A clip that stops coming for this long was lost in a restart of capture, and is played again.
 CLIP_STALLED_S = 3.0

@@ -90,6 +90,7 @@ class Placing(PatientStage):
         if self._advice and not self._helper_called:
             self._helper_called = True
             self._speech = (prompts.CAMERA_NEEDS_MOVING, prompts.STAY_SEATED, _advice_words(self._advice))
+            context.scene.follower.release()
             context.feed.send(MoveCamera(self._aim, step.arm))
         elif not self._speech or (context.told and self._words()[0] not in self._speech):
             self._speech = self._words()[:1]  # never cut a sentence off for the next figure

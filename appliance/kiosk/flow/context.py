@@ -1,5 +1,6 @@
 """What every stage of the patient's flow can reach."""
 
+import math
 import random
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -46,6 +47,8 @@ class Context:
     language: str = "en"
     good_arm: Arm | None = None
     visit: Visit | None = None
+    identified_s: float = math.inf  # when the person last said who they are
+    was_away: bool = False  # since then, so whoever is in the seat must say it again
     filming: bool = False
     now_s: float = 0.0
     told_s: float = 0.0  # when the screen will have finished speaking and showing
@@ -67,6 +70,9 @@ class Context:
         others = tuple(body.positions_m for body in self.scene.others)
         return LiveSkeleton(patient.positions_m if patient else None, others, arm)
 
+    def identify(self) -> None:
+        self.identified_s, self.was_away = self.now_s, False
+
     def start_film(self, visit: Visit) -> None:
         if self.film and visit.profile.consent.video:
             self.film.start(visit.profile.id)
@@ -80,4 +86,5 @@ class Context:
     def forget_person(self) -> None:
         self.stop_film()
         self.scene.forget()
+        self.identified_s, self.was_away = math.inf, False
         self.visit, self.good_arm, self.language = None, None, self.home_language

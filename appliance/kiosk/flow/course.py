@@ -34,7 +34,7 @@ REST_EVERY_S = 300.0
 class Course:
     def __init__(self, context: Context, visit: Visit, home: Then) -> None:
         self._context, self._services, self._visit, self._home = context, context.services, visit, home
-        visit.testing, visit.rested_s, visit.was_away = True, context.now_s, False
+        visit.testing, visit.rested_s = True, context.now_s
 
     # From task to task
 
@@ -154,20 +154,21 @@ class Course:
         context, visit = self._context, self._visit
 
         def confirmed() -> Stage:
-            visit.was_away, visit.way = False, None
+            context.identify()
+            visit.way = None
             return self.next_trial()
 
         def found() -> Stage:
-            if visit.was_away:
+            if context.was_away:
                 return yes_or_no(identity(visit.profile), yes=confirmed, no=self._home)
             return self.next_trial()
 
         def look_afresh() -> Stage:
             context.scene.forget()
-            visit.was_away = True
+            context.was_away = True
             return self.lost()
 
-        if visit.was_away and context.sensor_runs and context.sees_patient:
+        if context.was_away and context.sensor_runs and context.sees_patient:
             return found()
         return breaks.Unseen(context, found, look_afresh)
 

@@ -63,6 +63,7 @@ class Entrance:
         )
 
     def _ask_consent(self, arrival: Arrival) -> Stage:
+        self._context.identify()
         if arrival.profile.consent.test:
             return self._offer_to_resume(arrival)
 

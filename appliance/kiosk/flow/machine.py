@@ -119,8 +119,9 @@ class Kiosk:
     def _look(self, frames: list[Frame]) -> None:
         context, feed = self.context, self.context.feed
         context.scene.take(frames)
-        if context.visit and context.now_s - context.scene.seen_s > AWAY_S and not context.replayed_steps:
-            context.visit.was_away = True
+        seen_s = context.scene.seen_s
+        if seen_s > context.identified_s - 1 and context.now_s - seen_s > AWAY_S:
+            context.was_away = True
         if feed.health is not self._health and feed.health in (Health.RECOVERING, Health.MISSING):
             self.report_fault(feed.problem, "sensor")
         self._health = feed.health

@@ -48,12 +48,18 @@ def _chores(step: Step, before: Step | None) -> Iterator[View]:
         yield saying("seat", SeatPicture(task.seat, arm), prompts.SEAT[task.seat], line)
     if props_of(step) != props_of(before):
         chores = [prompts.PROPS[prop] for prop in props_of(step)] or [prompts.CLEAR_TABLE]
-        yield saying("props", TaskStill(task, arm), *chores, prompts.USE_GOOD_HAND)
+        yield saying(
+            "props", TaskStill(task, arm), *chores, *([] if props_of(before) else [prompts.USE_GOOD_HAND])
+        )
 
 
 def instruction(context: Context, step: Step, then: Then) -> Stage:
     task = step.task
-    lines = [prompts.INSTRUCTIONS[task.number], *([] if task.seen else [prompts.THEN_BACK])]
+    lines = [
+        prompts.START_POSITIONS[task.start],
+        prompts.INSTRUCTIONS[task.number],
+        *([] if task.seen else [prompts.THEN_BACK]),
+    ]
     view = saying("instruction", TaskVideo(task, step.arm), *lines)
     view = replace(view, title=prompts.TASK_NAMES[task.number], lines=tuple(lines))
     return Notice(context, view, then, buttons.READY)

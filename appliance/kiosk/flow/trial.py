@@ -17,8 +17,10 @@ from appliance.kiosk.watch.start import STILL_FOR_S, EarlyWatch, Rest, is_back, 
 from appliance.protocol.tasks import Arm
 from appliance.sensors.cues import TakePlace
 
-WAIT_FOR_GO_S = (1.2, 2.6)
+WAIT_FOR_GO_S = (1.0, 2.2)
 UNSEEN_S = 1.5
+# The instruction has named the start position, so it is said again only to someone who does not find it.
+REMIND_AFTER_S = 3.0
 # The good hand may be putting props back. If it never rests, the trial starts anyway after this long.
 OTHER_HAND_S = 10.0
 # Someone who keeps starting early is let go when they like, and timed from their own start.
@@ -43,6 +45,7 @@ class TakingPlace(PatientStage):
     def __init__(self, context: Context, visit: Visit, exits: Exits, words: tuple[Text, ...]) -> None:
         self._context, self._visit, self._exits, self._step = context, visit, exits, visit.step
         self._words = (*words, prompts.START_POSITIONS[self._step.task.start])
+        self._speech = words
         self._vouched = False
         context.feed.send(TakePlace(self._step.task, self._step.arm, visit.clip))
 
@@ -50,6 +53,7 @@ class TakingPlace(PatientStage):
         step = self._step
         return replace(
             saying("start_position", self._context.skeleton(step.arm), *self._words),
+            speech=self._speech,
             inset=TaskStill(step.task, step.arm),
             choices=() if self._vouched else (buttons.READY,),
             tools=(buttons.WATCH_AGAIN,),
@@ -65,10 +69,12 @@ class TakingPlace(PatientStage):
         context = self._context
         if self._step.clips:
             return self._exits.ready(None) if context.told and context.sensor_runs else self
-        if not context.sensor_runs or now_s - context.scene.seen_s > UNSEEN_S or self._visit.was_away:
+        if not context.sensor_runs or now_s - context.scene.seen_s > UNSEEN_S or context.was_away:
             return self._exits.lost()
         if context.scene.fresh and (context.told or self._vouched) and (rest := self._rest(now_s)):
             return self._exits.ready(rest)
+        if now_s > context.told_s + REMIND_AFTER_S and self._words[-1] not in self._speech:
+            self._speech = self._words[-1:]
         return self
 
     def interrupt(self) -> Then:
@@ -110,7 +116,8 @@ class Ready(PatientStage):
             if self._visit.false_starts < FALSE_STARTS:
                 return self._exits.false_start()
             return self._exits.go(self._rest, cued=False)
-        return self._exits.go(self._rest) if now_s >= self._go_s else self
+        due = now_s >= self._go_s and (self._early is None or self._early.at_rest)
+        return self._exits.go(self._rest) if due else self
 
     def interrupt(self) -> Then:
         return self._exits.next_trial

@@ -44,7 +44,11 @@ class Visit:
     way: Way | None = None
     false_starts: int = 0  # of the trial in hand
     rested_s: float = 0.0
-    was_away: bool = False  # so whoever is in the seat must say who they are
+    remaining: list[Step] = field(init=False)
+    trial: int = field(init=False)  # the number of the trial in hand
+
+    def __post_init__(self) -> None:
+        self._move_on()
 
     def next_trial(self, step: Step) -> int | None:
         """The number of the step's trial that comes next; None when the step is over."""
@@ -58,9 +62,6 @@ class Visit:
             if set(statuses) <= {Status.NOT_TRACKED} and len(statuses) < (1 if step.clips else OFFERS):
                 return number
         return None
-
-    def __post_init__(self) -> None:
-        self._move_on()
 
     def note(self, trial: Trial, status: Status) -> None:
         self.saved.append((trial, status))

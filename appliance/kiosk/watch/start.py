@@ -21,8 +21,7 @@ ARM_OUT_M = 0.3
 STANDING_DROP_M = 0.2
 SAME_START_M = 0.06
 EARLY_M = 0.08
-EARLY_ELBOW_M = 0.02
-EARLY_POSES = 3
+EARLY_POSES = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,16 +97,17 @@ def is_back(pose: Pose, task: Task, arm: Arm, furniture: Furniture, way: Way | N
 
 
 class EarlyWatch:
-    """Sees a false start: the hand has left its place and stayed away, and the elbow went with it."""
+    """Sees a false start: the hand has left its place and stayed away for longer than a tracking jump."""
 
     def __init__(self, rest: Rest, arm: Arm) -> None:
         self._rest, self._arm = rest, arm
         self._poses_away = 0
 
+    @property
+    def at_rest(self) -> bool:
+        return self._poses_away == 0
+
     def update(self, pose: Pose) -> bool:
-        elbow = ARMS[self._arm].elbow
-        away_m = self._rest.away_m(pose, self._arm)
-        elbow_m = length(pose.joints_m[elbow] - self._rest.pose.joints_m[elbow])
-        left = away_m > EARLY_M and (elbow_m > EARLY_ELBOW_M or away_m > 2 * EARLY_M)
-        self._poses_away = self._poses_away + 1 if left else 0
+        away = self._rest.away_m(pose, self._arm) > EARLY_M
+        self._poses_away = self._poses_away + 1 if away else 0
         return self._poses_away >= EARLY_POSES

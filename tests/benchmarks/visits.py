@@ -1,0 +1,89 @@
+"""Simulated people through the whole flow: python -m tests.benchmarks.visits [PEOPLE]
+
+For each severity: how long a visit takes on the simulated clock, from the first touch to the results,
+with the shipped speech and videos, and how the stored trials compare with what the person really did.
+"""
+
+import sys
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+
+from appliance.kiosk import prompts
+from appliance.kiosk.demo import Demo, simulated
+from appliance.kiosk.screens.media import Media
+from appliance.kiosk.views import TaskVideo, Tone
+from appliance.protocol.summary import Status
+from appliance.records.kinds import Completion, Plan
+from appliance.records.visits import load_visit
+from appliance.sensors.simulated import Subject
+from appliance.simulation.people import Severity, draw_person
+
+
+def visit(subject, form):
+    """The minutes that it took, the screens that it showed, and each stored trial with its truth."""
+    with tempfile.TemporaryDirectory() as folder:
+        cast = simulated(subject, Plan(form, standing_cleared=True))
+        demo = Demo(Path(folder), cast, headless=True, language="en", pacing=Media(Path(folder)).pacing)
+        truths, attempts, screens, showing = {}, Counter(), Counter(), None
+        while not demo.finished:
+            view = demo.step()
+            if view.showing == showing:
+                continue
+            showing = view.showing
+            screens[view.title.message] += 1
+            if view.title == prompts.ALL_DONE:
+                results_s = demo.now_s
+            if isinstance(view.picture, TaskVideo):
+                task, arm = view.picture.task, view.picture.arm
+            if view.tone is Tone.GO:
+                attempts[task] += 1
+                truths[round(demo.now_s, 4)] = subject.attempt(task, arm, attempts[task]).truth
+        trials = load_visit(demo.kiosk.context.services.store, demo.visit_id).trials
+        demo.close()
+    return results_s / 60, screens, [(t, truths.get(t.trial.attempt.go_s)) for t in trials if t.score]
+
+
+def percent(flags):
+    return f"{100 * np.mean(flags):.1f}% of {len(flags)}" if len(flags) else "none"
+
+
+def report(severity, people):
+    subjects = [Subject(draw_person(seed, severity), seed=seed) for seed in range(people)]
+    short = [visit(subject, "short")[0] for subject in subjects]
+    minutes, screens, trials = zip(*(visit(subject, "full") for subject in subjects), strict=True)
+    screens, pairs = sum(screens, Counter()), [pair for own in trials for pair in own if pair[1]]
+    completed = [(result, truth) for result, truth in pairs if truth.completed]
+    done = [(result, truth) for result, truth in completed if result.score.status is Status.DONE]
+    print(f"{severity}, {people} people")
+    for name, values in (("full test", minutes), ("short form", short)):
+        print(f"  {name}: median {np.median(values):.1f} min, {min(values):.1f} to {max(values):.1f}")
+    print("  completed and stored as done:", percent([r.score.status is Status.DONE for r, _ in completed]))
+    print(
+        "  completed but stored as unable:", percent([r.score.status is Status.UNABLE for r, _ in completed])
+    )
+    print(
+        "  not completed but stored as done:",
+        percent([r.score.status is Status.DONE for r, t in pairs if not t.completed]),
+    )
+    print(
+        "  T1-T7 ended with no question:",
+        percent([r.trial.completion is Completion.SEEN for r, _ in done if r.trial.task < 8]),
+    )
+    print("  capped at 2 for tries:", percent([r.trial.attempt.tries > 2 for r, _ in done]))
+    for name, tasks in (("T1-T7", range(1, 8)), ("T8-T15", range(8, 16))):
+        errors = [abs(r.score.performance_time_s / t.end_s - 1) for r, t in done if r.trial.task in tasks]
+        median, worst = 100 * np.percentile(errors, [50, 90])
+        print(f"  {name} time error: median {median:.0f}%, 90th percentile {worst:.0f}%")
+    wrongly = {"false start": "A little early", "wrong arm": "Please use your", "help": "Did your other hand"}
+    for name, words in wrongly.items():
+        print(
+            f"  needless {name} prompts: {sum(n for title, n in screens.items() if title.startswith(words))}"
+        )
+
+
+if __name__ == "__main__":
+    for severity in Severity:
+        report(severity, int(sys.argv[1]) if len(sys.argv) > 1 else 10)

@@ -1,0 +1,192 @@
+"""Other people, the camera's place, and a sensor or a store that fails."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from threading import Event
+from unittest.mock import Mock, call
+
+import numpy as np
+import pytest
+
+from appliance.kiosk import prompts, services
+from appliance.kiosk.flow import buttons
+from appliance.kiosk.views import Move
+from appliance.motion.skeleton import Joint
+from appliance.protocol.summary import Status
+from appliance.protocol.tasks import Placement
+from appliance.records import visits
+from appliance.records.database import StoreError
+from appliance.records.kinds import Consent, Fault
+from appliance.sensors.cues import MoveCamera
+from appliance.sensors.interface import Health
+from tests.journeys.room import copy_of, nobody
+
+ALL_DONE = [(task, Status.DONE) for task in (3, 5, 6, 8)]
+
+
+def test_a_bystander_and_changing_ids_never_take_the_patients_place(room):
+    def crowd(frame):
+        patient, time_s = frame.bodies[0], frame.time_s
+        walking = copy_of(patient, 50, (1.5 * np.sin(time_s / 2), 0.4, -0.5))
+        return replace(
+            frame,
+            bodies=(walking, copy_of(patient, 51, (0.55, 0, 0)), copy_of(patient, 100 + int(time_s / 3))),
+        )
+
+    room.until("ready")
+    room.feed.see = crowd
+    room.until("goodbye")
+    assert room.statuses == ALL_DONE
+    for result in room.visit.trials:
+        chest_m = visits.load_recording(room.store, result.id).positions_m[:, Joint.SpineShoulder]
+        assert np.abs(chest_m - (0, 0, 1.46)).max() < 0.2
+
+
+def test_the_neighbour_is_not_tested_when_the_patient_leaves(room):
+    room.feed.see = lambda frame: replace(
+        frame, bodies=(*frame.bodies, copy_of(frame.bodies[0], 2, (0.6, 0, 0)))
+    )
+    room.until("start_position", task=2)
+    room.feed.see = lambda frame: replace(frame, bodies=(copy_of(frame.bodies[0], 2),))
+    room.wait(20)
+    assert room.view.name == "unseen"
+    assert room.statuses == ALL_DONE[:1]
+
+
+def drop_out(room, seconds):
+    room.until("go")
+    room.wait(0.3)
+    room.feed.health, room.feed.problem = Health.RECOVERING, "the sensor sends no frames"
+    room.wait(seconds)
+    room.feed.health = Health.RUNNING
+
+
+def test_a_sensor_that_drops_out_in_a_trial_costs_no_score(room):
+    drop_out(room, 3)
+    assert room.view.title == prompts.SENSOR_STOPPED
+    room.until("goodbye")
+    assert room.statuses == [(3, Status.NOT_TRACKED), *ALL_DONE]
+    assert room.visit.trials[0].score.fas is None
+    assert [record.content.part for record in room.store.latest(Fault, 5)] == ["sensor"]
+
+
+def test_a_gap_between_two_polls_spoils_the_trial_too(open_room):
+    room = open_room(movement_s=3)
+    room.until("go")
+    from_s = room.now_s + 0.1
+    room.feed.see = lambda frame: None if from_s < frame.time_s < from_s + 0.7 else frame
+    room.step(seconds=1.0)
+    room.wait(0.2)
+    assert room.statuses == [(3, Status.NOT_TRACKED)]
+
+
+def test_an_unseen_trial_is_offered_again_twice_at_most(room):
+    for _ in range(3):
+        drop_out(room, 1)
+    room.until("goodbye")
+    assert room.statuses == [(3, Status.NOT_TRACKED)] * 3 + ALL_DONE[1:]
+    assert room.visit.totals(room.subject.weak_arm).tasks == 3
+
+
+def test_half_the_frame_rate_will_do(room):
+    room.feed.see = lambda frame: frame if round(frame.time_s * 30) % 2 else None
+    room.until("goodbye")
+    assert room.statuses == ALL_DONE
+
+
+@pytest.mark.parametrize(
+    ("camera", "move", "words"),
+    [
+        (Placement(186, 17, 2), Move.CLOSER, "Move the camera 40 cm closer."),
+        (Placement(116, 17, 2), Move.FURTHER, "Move the camera 30 cm further away."),
+        (Placement(146, 5, 2), Move.TILT_DOWN, "Tilt the camera down."),
+        (Placement(146, 17, -13), Move.RIGHT, "Move the camera 40 cm to your right."),
+    ],
+)
+def test_a_helper_is_told_what_to_change_and_the_kiosk_goes_on_by_itself(open_room, camera, move, words):
+    room = open_room(camera=camera)
+    view = room.until("camera")
+    assert (view.picture.move, view.title.render("en")) == (move, words)
+    assert prompts.CAMERA_NEEDS_MOVING in view.speech
+    room.wait_for("task_over")
+    assert room.visit.trials[0].trial.placement.in_tolerance
+    guides = room.names.count("camera")
+    room.until("goodbye")
+    assert room.names.count("camera") == guides
+
+
+def test_with_no_helper_the_camera_stays_and_the_record_says_so(open_room):
+    room = open_room(camera=Placement(200, 17, 2))
+    room.feed.hear = lambda cue: None if isinstance(cue, MoveCamera) else cue
+    room.until("camera")
+    room.press(buttons.LEAVE_CAMERA)
+    room.until("goodbye")
+    assert room.names.count("camera") == 1
+    assert [result.trial.placement.in_tolerance for result in room.visit.trials] == [False] * 4
+
+
+def test_a_hidden_floor_leaves_only_the_tilt_unknown(room):
+    room.feed.see = lambda frame: replace(frame, floor=None)
+    room.until("goodbye")
+    assert room.statuses == ALL_DONE
+    assert {result.trial.placement.tilt_deg for result in room.visit.trials} == {None}
+
+
+def refuse(*_, **__):
+    raise StoreError("the disk is full")
+
+
+def test_a_store_that_fails_is_told_of_and_the_trial_is_not_lost(room, monkeypatch):
+    room.until("go")
+    with monkeypatch.context() as broken:
+        broken.setattr(room.store, "commit", refuse)
+        view = room.until("trouble")
+    assert view.title == prompts.NOT_SAVED
+    assert view.lines[-1].render("en") == "the disk is full"
+    assert not room.said(prompts.WELL_DONE)
+    room.press(buttons.TRY_AGAIN)
+    assert room.statuses == ALL_DONE[:1]
+
+
+def test_a_refused_trial_is_saved_once_the_store_works_though_the_person_has_gone(room, monkeypatch):
+    room.until("go")
+    with monkeypatch.context() as broken:
+        broken.setattr(room.store, "commit", refuse)
+        room.until("trouble")
+        room.feed.see = nobody
+        room.wait_for("welcome")
+    assert prompts.NEEDS_STAFF in room.step().lines
+    room.feed.see = lambda frame: frame
+    room.until("goodbye")
+    assert room.statuses == ALL_DONE
+
+
+def test_a_trial_that_cannot_be_scored_keeps_its_skeleton(room, monkeypatch):
+    monkeypatch.setattr(services, "score_trial", lambda *_: 1 / 0)
+    room.until("go")
+    room.until("start_position")
+    assert room.statuses == [(3, Status.NOT_TRACKED)]
+    assert visits.load_recording(room.store, room.visit.trials[0].id) is not None
+
+
+def test_the_screen_runs_on_but_does_not_move_on_until_the_trial_is_committed(open_room):
+    room = open_room()
+    room.until("go")
+    worker, release = ThreadPoolExecutor(1), Event()
+    room.kiosk.context.services._worker = worker
+    worker.submit(release.wait, 60)
+    room.wait(20)
+    assert (room.view.name, room.statuses) == ("waiting", [])
+    release.set()
+    worker.submit(int).result()
+    assert room.step().name == "task_over"
+    assert room.statuses == ALL_DONE[:1]
+
+
+@pytest.mark.parametrize("video", [True, False])
+def test_trials_are_filmed_only_with_consent(open_room, video):
+    film = Mock()
+    room = open_room(consent=Consent(test=True, video=video), film=film)
+    room.until("task_over")
+    filmed = [call.start(room.profile.id), call.keep(room.visit.trials[0].id)]
+    assert film.mock_calls == (filmed if video else [])
