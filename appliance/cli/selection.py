@@ -2,13 +2,16 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
 from appliance.cli.options import data_folder
+from appliance.cli.progress import show_progress
 from appliance.errors import UserError
 
 if TYPE_CHECKING:
@@ -38,12 +41,8 @@ def choice(kinds: type[Named], text: str) -> Named:
 
 
 @contextmanager
-def selected(
-    data: Path | None, origins: list[str] | None, sensor: str | None, doing: str
-) -> Iterator["Selection"]:
-    """Open the data folder's store, and show `doing` until the work is done."""
-    from rich.console import Console
-
+def selected(data: Path | None, origins: list[str] | None, sensor: str | None) -> Iterator["Selection"]:
+    """Open the data folder's store, and show progress through its people."""
     from appliance.motion.recording import SensorKind
     from appliance.records.database import DATABASE
     from appliance.records.kinds import Origin
@@ -54,8 +53,8 @@ def selected(
     kind = choice(SensorKind, sensor) if sensor else None
     if not ((folder := data_folder(data)) / DATABASE).exists():
         raise UserError(f"{folder}: no records here; name the data folder with --data")
-    with Store.open(folder) as store, Console(stderr=True).status(doing):
-        yield Selection.of(store, named, kind)
+    with Store.open(folder) as store, show_progress() as report:
+        yield replace(Selection.of(store, named, kind), on_person=partial(report, "Reading people's visits"))
 
 
 def find_person(selection: "Selection", code: str) -> "Profile":

@@ -55,7 +55,7 @@ def cohort(
     else:
         if measure or threshold is not None:
             raise UserError("--measure and --threshold go with a table")
-        with selected(data, origin, sensor, "Reading the visits") as selection:
+        with selected(data, origin, sensor) as selection:
             report = _from_store(selection, months or list(USUAL_MONTHS), task, person, out)
     if out:
         report.draw(out)

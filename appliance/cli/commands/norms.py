@@ -2,12 +2,14 @@
 
 import json
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from appliance.cli.options import Data, Json, data_folder
+from appliance.cli.progress import show_progress
 from appliance.cli.selection import Origins, Sensor, choice, find_person, selected
 from appliance.errors import UserError
 from appliance.scoring.norms.norm import Worse
@@ -72,7 +74,7 @@ def apply(
 def volunteers(
     use: Annotated[
         bool | None,
-        typer.Option("--use/--no-use", help="Put it in force; by default, if it is live and loses no task."),
+        typer.Option("--use/--no-use", help="Put it in force; by default, if it is live and loses little."),
     ] = None,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write it here.")] = None,
     origin: Origins = None,
@@ -84,18 +86,19 @@ def volunteers(
     from appliance.folder import write_atomically
     from appliance.reports.norms import volunteers as report
 
-    with selected(data, origin, sensor, "Fitting the volunteers' visits") as selection:
+    with selected(data, origin, sensor) as selection:
         found = report.fit_volunteers(selection)
-    outcome = f"No reference yet: {found.problem}."
+    waiting = found.problem
     if found.built:
         if out:
             write_atomically(out, found.built.reference.to_json())
         waiting = report.put_in_force(data_folder(data), found.built.reference, use)
-        outcome = f"Not put in force: {waiting}." if waiting else "It is now in force."
-    if as_json:
-        print(json.dumps(report.describe_volunteers(found) | {"in_force": bool(found.built and not waiting)}))
-    else:
-        print(f"{report.format_volunteers(found)}\n\n{outcome}")
+    facts = report.describe_volunteers(found) | {"in_force": not waiting}
+    print(json.dumps(facts) if as_json else report.format_volunteers(found))
+    if found.problem:
+        raise UserError(f"{data_folder(data)}: no reference yet: {found.problem}")
+    if not as_json:
+        print(f"\nNot put in force: {waiting}." if waiting else "\nIt is now in force.")
 
 
 @app.command()
@@ -105,15 +108,15 @@ def recordings(
     title: Annotated[str | None, typer.Option(help="Who the people are, with any credit.")] = None,
 ) -> None:
     """Fit a reference for the test from healthy people's recordings, as the shipped one is."""
-    from rich.console import Console
-
     from appliance.folder import write_atomically
     from appliance.reports.norms.recordings import healthy_visits
     from appliance.reports.norms.reference_text import format_reference
     from appliance.scoring.norms.building import build_reference
 
-    with Console(stderr=True).status("Measuring the recordings"):
-        built = build_reference(healthy_visits(manifest), title or manifest.name)
+    with show_progress() as report:
+        built = build_reference(
+            healthy_visits(manifest, partial(report, "Measuring recordings")), title or manifest.name
+        )
     write_atomically(out, built.reference.to_json())
     print("\n".join([format_reference(built.reference), *built.notes]))
 
@@ -167,7 +170,7 @@ def trend(
     """Show one person's visits against the healthy range, and which changes are real."""
     from appliance.reports.norms.trend_report import TrendReport
 
-    with selected(data, origin, sensor, "Reading the visits") as selection:
+    with selected(data, origin, sensor) as selection:
         report = TrendReport.of(selection, selection.reference(), find_person(selection, code))
     if plot:
         from appliance.reports.norms.drawing import save

@@ -31,7 +31,7 @@ def plot_distributions(cohort: Cohort) -> Figure:
         name for group in times.values() for seen in group.values() for name in seen.measures
     )
     wanted = [*((main, name) for name in list(names)[:MOST_MEASURES]), *((arm, None) for arm in cohort)]
-    columns = min(len(wanted), 3 if len(wanted) > 4 else 2)
+    columns = min(len(wanted), 2 if len(wanted) == 4 else 3)
     figure, axes = panels(columns, -(-len(wanted) // columns), (4.6, 3.2))
     for panel, (arm, name) in zip(axes, wanted, strict=False):
         ends = dict.fromkeys([first_time(cohort[arm]), _last_time(cohort[arm])])
@@ -99,12 +99,14 @@ def plot_mean_and_sd(points: Sequence[TimePoint]) -> Figure:
         (x, x_bars), (y, y_bars) = _bars([p.mean for p in own]), _bars([p.sd for p in own if p.sd])
         panel.errorbar(x, y, y_bars, x_bars, elinewidth=0.6, **style)
         for point, at in zip(own, zip(x, y, strict=True), strict=True):
-            panel.annotate(f"{point.months:g}", at, (5, 5), textcoords="offset points", color=style["color"])
+            panel.annotate(
+                f"{point.months:g}", at, (-4, 5), ha="right", textcoords="offset points", color=style["color"]
+            )
     panel.set(
         xlabel="Mean Z", ylabel="SD of Z", title="Mean and SD by months since the stroke (95% intervals)"
     )
     panel.set_ylim(bottom=0)
-    panel.legend(frameon=False)
+    panel.legend(frameon=False, loc="lower right")
     return figure
 
 

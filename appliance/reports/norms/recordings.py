@@ -1,6 +1,7 @@
 """Healthy people's visits from a manifest of recordings."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from pathlib import Path
 
 from appliance.errors import UserError
@@ -12,11 +13,13 @@ from appliance.scoring.norms.building import HealthyVisit
 from appliance.scoring.package import load_model
 
 
-def healthy_visits(manifest: Path) -> list[HealthyVisit]:
+def healthy_visits(manifest: Path, on_row: Callable[[int, int], None]) -> list[HealthyVisit]:
     """The rows with the best label, measured as `wmft score` measures them. Their ages are unknown."""
     model = load_model()
     scores = defaultdict(list)
-    for row in read_manifest(manifest, labelled=True):
+    rows = read_manifest(manifest, labelled=True)
+    for done, row in enumerate(rows):
+        on_row(done, len(rows))
         if isinstance(row, BadRow):
             raise UserError(row.problem)
         if row.label == BEST_FAS:

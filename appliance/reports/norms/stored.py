@@ -1,7 +1,7 @@
 """Stored visits as the references, the trend and the cohort need them: one sensor, today's features."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -29,6 +29,7 @@ class Selection:
     store: Store
     origins: Collection[Origin]
     sensor: SensorKind
+    on_person: Callable[[int, int], None] = lambda done, total: None  # for a progress bar
 
     @classmethod
     def of(cls, store: Store, origins: Collection[Origin] | None, sensor: SensorKind | None) -> "Selection":
@@ -52,7 +53,11 @@ class Selection:
         return f"{' and '.join(self.origins).capitalize()} visits, {reference.label} ({reference.id})"
 
     def profiles(self) -> Iterator[people.Profile]:
-        return filter(None, (people.profile(self.store, person) for person in people.everyone(self.store)))
+        everyone = people.everyone(self.store)
+        for done, person in enumerate(everyone, 1):
+            if found := people.profile(self.store, person):
+                yield found
+            self.on_person(done, len(everyone))
 
     def history(self, person: people.Profile) -> list[VisitResult]:
         """Oldest first."""

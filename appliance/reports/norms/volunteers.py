@@ -38,7 +38,7 @@ def fit_volunteers(selection: Selection) -> Volunteers:
 
 
 def put_in_force(data_folder: Path, new: Reference, use: bool | None) -> str | None:
-    """Install a reference, or return why not. Unless `use` decides, it must be live and lose no task."""
+    """Install a reference, or return why not. Unless `use` decides, it must be live and lose little."""
     if use is False:
         return "--no-use was given"
     if use is None:
@@ -47,6 +47,8 @@ def put_in_force(data_folder: Path, new: Reference, use: bool | None) -> str | N
         old = reference_in_force(data_folder, new.sensor, new.feature_version)
         if old and (lost := sorted(old.tasks.keys() - new.tasks.keys())):
             return f"there would be no Z-scores for {format_tasks(lost)}; --use overrules this"
+        if old and 2 * new.people < old.people and not old.simulated:
+            return f"the reference in force has {old.people} people; --use overrules this"
     install_reference(data_folder, new, new.feature_version)
     return None
 

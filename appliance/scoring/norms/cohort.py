@@ -117,7 +117,8 @@ def summarise(cohort: Cohort, seed: int = 0) -> list[TimePoint]:
     random = np.random.default_rng(seed)
     points = []
     for arm, times in cohort.items():
-        first, previous = first_time(times), None
+        first = first_time(times)
+        previous: float | None = None
         for months, group in times.items():
             z = np.sort([seen.z for seen in group.values()])
             paired = pairs(times[first] if months > first else {}, group)

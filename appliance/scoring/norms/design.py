@@ -4,14 +4,17 @@ import math
 from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from appliance.motion.skeleton import Floats
-from appliance.scoring.norms.demographics import SEXES, Demographics
+from appliance.scoring.norms.demographics import SEXES, SPELLINGS, Demographics
 from appliance.scoring.norms.norm import AgeModel
+
+Rows = NDArray[np.bool_]
 
 PEOPLE_PER_TERM = 15  # the mean is a term, so the first covariate needs 30 people
 PEOPLE_PER_LEVEL = 10
@@ -43,7 +46,7 @@ class Sample:
             levels,
         )
 
-    def take(self, rows: NDArray[np.bool_]) -> "Sample":
+    def take(self, rows: Rows) -> "Sample":
         levels = {factor: column[rows] for factor, column in self.levels.items()}
         return Sample(self.persons[rows], self.ages_years[rows], levels)
 
@@ -51,20 +54,22 @@ class Sample:
         blank = np.full(len(self.persons), "")
         return Sample(self.persons, np.full(len(blank), np.nan), dict.fromkeys(self.levels, blank))
 
-    @property
+    @cached_property
     def people(self) -> int:
-        return int(np.count_nonzero(np.bincount(self.persons)))
+        return _distinct(self.persons)
 
-    @property
+    @cached_property
     def weights(self) -> Floats:
         return 1.0 / np.bincount(self.persons)[self.persons]
 
     def count(self, factor: str) -> Counter[str]:
         """People at each known level of a factor."""
-        column = self.levels[factor]
-        return Counter(
-            {str(level): self.take(column == level).people for level in np.unique(column) if level}
-        )
+        levels, column = dict.fromkeys(SPELLINGS[factor].values()), self.levels[factor]
+        return +Counter({level: _distinct(self.persons[column == level]) for level in levels})
+
+
+def _distinct(persons: NDArray[np.intp]) -> int:
+    return int(np.count_nonzero(np.bincount(persons)))
 
 
 @dataclass(frozen=True)
@@ -88,7 +93,7 @@ class Design:
             ages = AgeModel(math.floor(years.min()), math.ceil(years.max()), centre_years)
             # Quantiles, so that one old person does not set the slope for everybody.
             if np.ptp(np.quantile(years, [0.1, 0.9])) >= AGE_SPAN_YEARS:
-                aged = sample.take(known).people
+                aged = _distinct(sample.persons[known])
         by_age = aged >= 2 * PEOPLE_PER_TERM
         room = sample.people // PEOPLE_PER_TERM - 1 - by_age
         counts = {factor: sample.count(factor) for factor in sample.levels}
@@ -113,4 +118,4 @@ class Design:
         for (factor, level), share in self.shares.items():
             column = sample.levels[factor]
             columns.append((column == level) - share * (column != ""))
-        return np.column_stack(columns)
+        return np.array(columns).T  # each column in one piece, which is how the regression reads them

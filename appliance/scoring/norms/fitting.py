@@ -1,16 +1,18 @@
 """Fit one measure's healthy model (Scott et al. 2023, Figure 2) and check that it came out normal."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
-from scipy import optimize, special
+from numpy.typing import ArrayLike
+from scipy import special
 
 from appliance.errors import UserError
 from appliance.motion.skeleton import Floats
 from appliance.scoring.norms.demographics import SPELLINGS
-from appliance.scoring.norms.design import Design, Sample
+from appliance.scoring.norms.design import Design, Rows, Sample
 from appliance.scoring.norms.norm import BoxCox, Norm, Worse
 from appliance.scoring.norms.regression import Regression
 
@@ -26,7 +28,8 @@ POWERS = (-3.0, 3.0)
 PEOPLE_FOR_FREE_POWER = 50
 PEOPLE_FOR_OTHER_ORDER = 200
 _CLEARLY_LIKELIER = 3.32  # in log-likelihood: the 1% level of a likelihood-ratio test
-_PASSES = 5
+_REFITS = 3
+_PROBE = 0.05
 
 
 @dataclass(frozen=True)
@@ -57,7 +60,7 @@ class Check:
 class Fit:
     norm: Norm  # not to be used if the check has a problem
     check: Check
-    kept: NDArray[np.bool_]  # False for the outliers
+    kept: Rows  # False for the outliers
     residuals: Floats  # of every row, in SDs above its predicted value
 
 
@@ -68,21 +71,22 @@ class _Model:
     gain: float  # in log-likelihood, over no transform
 
 
-def fit_norm(values: ArrayLike, sample: Sample, worse: Worse, power: float | None = None) -> Fit:
-    """Box-Cox, regress, drop outliers and refit until they settle. `power` fixes Box-Cox's λ."""
+def fit_norm(values: ArrayLike, sample: Sample, worse: Worse) -> Fit:
+    """Box-Cox, regress, drop outliers and refit until they settle."""
     values = np.asarray(values, dtype=np.float64)
     _require_enough(values, sample)
-    inliers = _tame(values)
-    for _ in range(_PASSES):
-        kept = inliers
-        _require_enough(values[kept], sample.take(kept))
-        model = _fit_rows(values, sample, kept, worse, power)
-        if power is None and model.norm.people >= PEOPLE_FOR_OTHER_ORDER and model.norm.covariates:
-            other = _regress_first(values, sample, kept, worse)
-            model = other if other.gain > model.gain + _CLEARLY_LIKELIER else model
+    kept = _tame(values)
+    method, model = _transform_first, _transform_first(values, sample, kept, worse, 0.0)
+    if model.norm.people >= PEOPLE_FOR_OTHER_ORDER and model.norm.covariates:
+        other = _regress_first(values, sample, kept, worse, 0.0)
+        if other.gain > model.gain + _CLEARLY_LIKELIER:
+            method, model = _regress_first, other
+    for _ in range(_REFITS):
         inliers = np.abs(model.residuals) <= OUTLIER_Z
         if (inliers == kept).all():
             break
+        kept = inliers
+        model = method(values, sample, kept, worse, model.norm.power)
     return Fit(model.norm, _check(model.residuals, sample, kept), kept, model.residuals)
 
 
@@ -109,10 +113,10 @@ def _most_outliers(rows: int) -> float:
     return max(2, MOST_OUTLIERS_SHARE * rows)
 
 
-def _tame(values: Floats) -> NDArray[np.bool_]:
+def _tame(values: Floats) -> Rows:
     """All but a few values that are wild both as they are and as logarithms, such as a code of -99."""
 
-    def wild(numbers: Floats) -> NDArray[np.bool_]:
+    def wild(numbers: Floats) -> Rows:
         distances: Floats = np.abs(numbers - np.median(numbers))
         return distances > WILD_Z * 1.4826 * float(np.median(distances))
 
@@ -122,29 +126,32 @@ def _tame(values: Floats) -> NDArray[np.bool_]:
     return ~suspect if suspect.sum() <= _most_outliers(len(values)) else np.ones_like(suspect)
 
 
-def _regress_first(values: Floats, sample: Sample, kept: NDArray[np.bool_], worse: Worse) -> _Model:
+def _transform_first(values: Floats, sample: Sample, kept: Rows, worse: Worse, guess: float) -> _Model:
+    """Scott's order. The search for the power starts at `guess`."""
+    return _fit_rows(values, sample, kept, worse, lambda u, regression: _choose_power(u, regression, guess))
+
+
+def _regress_first(values: Floats, sample: Sample, kept: Rows, worse: Worse, guess: float) -> _Model:
     """Ours: the other order, for a measure that follows a line in age as it is, with skewed scatter.
 
     There a power that removes the skew bends the line, and too many people of middle age are flagged.
     """
-    line = _fit_rows(values, sample, kept, worse, 1.0)
-    scatter = _fit_rows(line.residuals, sample.without_covariates(), kept, Worse.HIGH, None)
-    return _Model(
-        replace(line.norm, unskew=replace(scatter.norm, widening=1.0)), scatter.residuals, scatter.gain
-    )
+    line = _fit_rows(values, sample, kept, worse, lambda *_: 1.0)
+    scatter = _transform_first(line.residuals, sample.without_covariates(), kept, Worse.HIGH, guess)
+    return replace(scatter, norm=replace(line.norm, unskew=replace(scatter.norm, widening=1.0)))
 
 
 def _fit_rows(
-    values: Floats, sample: Sample, kept: NDArray[np.bool_], worse: Worse, power: float | None
+    values: Floats, sample: Sample, kept: Rows, worse: Worse, choose: Callable[[Floats, Regression], float]
 ) -> _Model:
     healthy = sample.take(kept)
+    _require_enough(values[kept], healthy)
     design = Design.for_sample(healthy)
     regression = Regression(design, healthy)
     shift = _shift(values[kept])
     scale = float(np.median(values[kept] + shift))
     u = (values[kept] + shift) / scale
-    if power is None:
-        power = _choose_power(u, regression, healthy.people)
+    power = choose(u, regression)
     transform = BoxCox(power, shift, scale, max(float(u.min()), 1e-20), min(float(u.max()), 1e20))
     y = np.empty_like(values)
     y[kept] = special.boxcox(u, power)
@@ -187,19 +194,31 @@ def _effects(design: Design, slopes: Floats) -> dict[str, dict[str, float]]:
     return effects
 
 
-def _choose_power(u: Floats, regression: Regression, people: int) -> float:
+def _choose_power(u: Floats, regression: Regression, guess: float) -> float:
     """The likeliest λ. Ours: few people fix it loosely, so they keep 0 or 1 unless that is clearly wrong."""
-    best = optimize.minimize_scalar(
-        lambda power: -regression.log_likelihood(u, power), bounds=POWERS, options={"xatol": 1e-4}
-    )
-    if people < PEOPLE_FOR_FREE_POWER:
-        likelihood, plain = max((regression.log_likelihood(u, power), power) for power in (0.0, 1.0))
-        if -best.fun - likelihood < _CLEARLY_LIKELIER:
+    likelihood = partial(regression.log_likelihood, u)
+    best = _climb(likelihood, guess)
+    if regression.people < PEOPLE_FOR_FREE_POWER:
+        plain = max(0.0, 1.0, key=likelihood)
+        if likelihood(best) - likelihood(plain) < _CLEARLY_LIKELIER:
             return plain
-    return round(float(best.x), 3)
+    return best
 
 
-def _check(residuals: Floats, sample: Sample, kept: NDArray[np.bool_]) -> Check:
+def _climb(likelihood: Callable[[float], float], power: float) -> float:
+    """Newton's method. The curve is nearly a parabola, so this takes fewer regressions than a bracketing
+    search, and a refit that starts from the last power needs only three."""
+    for _ in range(10):
+        below, here, above = (likelihood(power + offset) for offset in (-_PROBE, 0, _PROBE))
+        bend = 2 * here - below - above
+        step = _PROBE * (above - below) / (2 * bend) if bend > 0 else math.copysign(1, above - below)
+        before, power = power, float(np.clip(power + np.clip(step, -1, 1), *POWERS))
+        if abs(power - before) < _PROBE:
+            break
+    return round(power, 3)
+
+
+def _check(residuals: Floats, sample: Sample, kept: Rows) -> Check:
     healthy, z = sample.take(kept), residuals[kept]
     weights = healthy.weights
     centred = z - np.average(z, weights=weights)

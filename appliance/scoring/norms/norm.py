@@ -111,7 +111,7 @@ class Norm:
 
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> Self:
-        typed = {
+        typed: dict[str, Any] = {
             "worse": Worse(saved["worse"]),
             "transform": BoxCox(**saved["transform"]),
             "unskew": saved["unskew"] and cls.from_dict(saved["unskew"]),
@@ -122,6 +122,11 @@ class Norm:
             },
         }
         return cls(**(saved | typed))
+
+    @property
+    def power(self) -> float:
+        """Box-Cox's λ, wherever it was applied."""
+        return (self.unskew or self).transform.power
 
     @property
     def covariates(self) -> list[str]:

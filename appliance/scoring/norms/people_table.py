@@ -7,10 +7,11 @@ from pathlib import Path
 
 from appliance.errors import UserError
 from appliance.scoring.norms.demographics import OLDEST_YEARS, SPELLINGS, Demographics, level_of
-from appliance.tables import Table, read_table
+from appliance.tables import MISSING, Table, read_table
 
 COVARIATES = ("age", *SPELLINGS)
 LARGEST_VALUE = 1e100
+_UNSAID = MISSING | {"unknown"}
 
 
 @dataclass(frozen=True)
@@ -65,5 +66,9 @@ def require_even_rows(table: Table) -> None:
             )
 
 
+def missing(column: str) -> str:
+    return f"{column} is missing"
+
+
 def _fault(column: str, text: str, wanted: str) -> str:
-    return f"{column} is {text[:40]!r}, not {wanted}" if text else f"{column} is missing"
+    return f"{column} is {text[:40]!r}, not {wanted}" if text.casefold() not in _UNSAID else missing(column)

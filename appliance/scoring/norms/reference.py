@@ -1,7 +1,6 @@
 """A healthy reference for the whole test: each task's norms, and who they come from."""
 
 import hashlib
-import json
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
@@ -12,9 +11,9 @@ from appliance.errors import UserError
 from appliance.motion.recording import SensorKind
 from appliance.scoring.norms.demographics import Demographics
 from appliance.scoring.norms.norm import Norm, zeta
+from appliance.scoring.norms.saved import DAMAGE, format_saved, parse_saved
 
 FORMAT = 1
-LARGEST_BYTES = 5_000_000
 
 
 def root_sum_of_squares(zetas: Sequence[float]) -> float:
@@ -121,7 +120,7 @@ class Reference:
         return any(first <= who.age_years < last + 1 for first, last in self.verdict_ages_years)
 
     def to_json(self) -> bytes:
-        return json.dumps({"format": FORMAT} | asdict(self), indent=1).encode() + b"\n"
+        return format_saved(asdict(self), FORMAT)
 
     @classmethod
     def from_json(cls, content: bytes, source: str) -> Self:
@@ -142,26 +141,3 @@ class Reference:
             )
         except DAMAGE as error:
             raise UserError(f"{source}: not a healthy reference for the test, or damaged: {error}") from error
-
-
-# What building from JSON of the wrong shape raises.
-DAMAGE = (ArithmeticError, AttributeError, KeyError, TypeError, ValueError)
-
-
-def _finite(text: str) -> float:
-    if not math.isfinite(number := float(text)):
-        raise ValueError(f"it holds {text}")
-    return number
-
-
-def parse_saved(content: bytes, source: str, newest_format: int) -> dict[str, Any]:
-    """The JSON object of a saved reference, whose numbers are finite and whose format this release knows."""
-    if len(content) > LARGEST_BYTES:
-        raise UserError(f"{source}: not a healthy reference: larger than {LARGEST_BYTES // 10**6} MB")
-    try:
-        saved: dict[str, Any] = json.loads(content, parse_float=_finite, parse_constant=_finite)
-        if saved["format"] > newest_format:
-            raise UserError(f"{source}: made by a newer release (format {saved['format']}); update this one")
-    except (*DAMAGE, RecursionError) as error:
-        raise UserError(f"{source}: not a healthy reference, or damaged: {error}") from error
-    return saved

@@ -29,10 +29,11 @@ class Line:
 class Regression:
     def __init__(self, design: Design, sample: Sample) -> None:
         self.columns = design.columns(sample)
+        self.people = sample.people
         self._design = design
         self._weights = sample.weights
         self._years = design.years(sample)
-        self._sexes = {sex: sample.levels["sex"] == sex for sex in SEXES if design.sd_by_sex}
+        self._sexes = {sex: 1.0 * (sample.levels["sex"] == sex) for sex in SEXES if design.sd_by_sex}
 
     def shape(self, tilt: float, sd_factors: dict[str, float]) -> Floats:
         """Each row's SD, as a multiple of the line's."""
@@ -52,18 +53,18 @@ class Regression:
                 tilt = self._tilt(misses / self.shape(0.0, factors), tilt)
             slopes = _least_squares(self.columns, y, self._weights / self.shape(tilt, factors) ** 2)
         scaled = (y - self.columns @ slopes) / self.shape(tilt, factors)
-        return Line(slopes, math.sqrt(np.average(scaled**2, weights=self._weights)), tilt, factors)
+        return Line(slopes, math.sqrt(self._weights @ scaled**2 / self.people), tilt, factors)
 
     def log_likelihood(self, u: Floats, power: float) -> float:
         """Of normal residuals after a Box-Cox transform with this power, up to a constant."""
-        line = self.solve(special.boxcox(u, power))
+        line = self.solve(np.asarray(special.boxcox(u, power), dtype=np.float64))
         sds = max(line.sd, 1e-300) * self.shape(line.tilt, line.sd_factors)
         return float(self._weights @ ((power - 1) * np.log(u) - np.log(sds)))
 
     def _sd_factors(self, misses: Floats) -> dict[str, float]:
-        usual = float(np.average(misses, weights=self._weights)) or 1.0
+        usual = float(self._weights @ misses) / self.people or 1.0
         return {
-            sex: max(float(np.average(misses, weights=self._weights * rows)) / usual, _NARROWEST)
+            sex: max(float(self._weights @ (misses * rows) / (self._weights @ rows)) / usual, _NARROWEST)
             for sex, rows in self._sexes.items()
         }
 

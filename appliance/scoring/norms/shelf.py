@@ -18,8 +18,8 @@ def read_reference(path: Path) -> Reference:
 
 
 @cache
-def shipped_reference() -> Reference | None:
-    return read_reference(SHIPPED) if SHIPPED.exists() else None
+def shipped_reference() -> Reference:
+    return read_reference(SHIPPED)
 
 
 def own_path(data_folder: Path, sensor: SensorKind) -> Path:
@@ -34,10 +34,13 @@ def reference_in_force(
     A centre's own file that is damaged raises a `UserError`.
     """
     own = data_folder and own_path(data_folder, sensor)
-    if own and own.exists() and (reference := read_reference(own)).suits(sensor, feature_version):
-        return reference
+    try:
+        if own and own.exists() and (reference := read_reference(own)).suits(sensor, feature_version):
+            return reference
+    except UserError as error:
+        raise UserError(f"{error}; `wmft norms reset` sets it aside") from error
     shipped = shipped_reference()
-    return shipped if shipped and shipped.suits(sensor, feature_version) else None
+    return shipped if shipped.suits(sensor, feature_version) else None
 
 
 def require_reference(data_folder: Path, sensor: SensorKind, feature_version: int) -> Reference:

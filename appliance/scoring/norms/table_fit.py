@@ -9,7 +9,7 @@ from appliance.errors import UserError
 from appliance.scoring.norms.design import Sample
 from appliance.scoring.norms.fitting import FEWEST_PEOPLE, OUTLIER_Z, Fit, fit_norm
 from appliance.scoring.norms.norm import Worse
-from appliance.scoring.norms.people_table import COVARIATES, Row, read_people
+from appliance.scoring.norms.people_table import COVARIATES, Row, missing, read_people
 from appliance.scoring.norms.table_norm import TableNorm
 
 
@@ -31,8 +31,7 @@ class TableFit:
             "Measure": f"{self.reference.measure}; worse: {norm.worse}",
             "People": f"{norm.people} {ages}; outliers left out: {check.outliers}",
             "Allows for": ", ".join(norm.covariates) or "nothing: the sample cannot carry covariates",
-            "Box-Cox power": f"{(norm.unskew or norm).transform.power:g}"
-            + (", of the residuals" if norm.unskew else ""),
+            "Box-Cox power": f"{norm.power:g}" + (", of the residuals" if norm.unskew else ""),
             "Check": f"passed: skew {check.skew:z.2f}, kurtosis {check.kurtosis:.2f}{normality}",
             "Cut-off": f"z = {norm.worse.cutoff}, which is {norm.worse.cutoff * norm.widening:.2f} SD here",
             "Beyond it": thirds,
@@ -77,7 +76,7 @@ def fit_table(path: Path, measure: str, worse: Worse) -> TableFit:
 
 
 def _filled(rows: list[Row], column: str) -> bool:
-    return any(row.faults.get(column) != f"{column} is missing" for row in rows)
+    return any(row.faults.get(column) != missing(column) for row in rows)
 
 
 def _value_notes(measure: str, rows: list[Row], fit: Fit) -> list[tuple[int, str]]:

@@ -1,6 +1,5 @@
 """A healthy reference for one column of any table: its file, and the Z-score that it gives a row."""
 
-import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Self
@@ -8,7 +7,7 @@ from typing import Self
 from appliance.errors import UserError
 from appliance.scoring.norms.norm import Norm, Worse
 from appliance.scoring.norms.people_table import Row
-from appliance.scoring.norms.reference import DAMAGE, parse_saved
+from appliance.scoring.norms.saved import DAMAGE, format_saved, parse_saved
 from appliance.tables import read_bytes
 
 FORMAT = 1
@@ -22,7 +21,7 @@ class TableNorm:
     counts: dict[str, dict[str, int]]  # people by level, for the factors that were known
 
     def to_json(self) -> bytes:
-        return json.dumps({"format": FORMAT} | asdict(self), indent=1).encode() + b"\n"
+        return format_saved(asdict(self), FORMAT)
 
     @classmethod
     def read(cls, path: Path) -> Self:

@@ -4,6 +4,7 @@ import csv
 
 import numpy as np
 
+from appliance.motion.analysis import FEATURE_VERSION
 from appliance.motion.recording import SensorKind
 from appliance.protocol.summary import Status
 from appliance.protocol.tasks import FORMS, Arm
@@ -34,7 +35,7 @@ def walk_times(random, people, shape="lognormal"):
     )
 
 
-def shares_beyond_by_third(seed, shape, fitted_on=1000, tested_on=9000):
+def shares_beyond_by_third(seed, shape, fitted_on=3000, tested_on=9000):
     random = np.random.default_rng(seed)
     known, new = draw_people(random, fitted_on), draw_people(random, tested_on)
     fit = fit_norm(walk_times(random, known, shape), Sample.of(known), Worse.HIGH)
@@ -81,7 +82,7 @@ def trial(task=5, arm=Arm.RIGHT, time_s=0.7, lean_m=0.012, reaction_s=None, path
         "status": Status.DONE,
         "sensor": SensorKind.KINECT2,
         "model": "test",
-        "feature_version": 1,
+        "feature_version": FEATURE_VERSION,
         "fas": 5,
         "movement_time_s": time_s,
         "reaction_time_s": reaction_s,

@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -16,8 +17,13 @@ from tests.scoring.norms.making import draw_people, grip_split, shares_beyond_by
 POWERS = st.sampled_from([-3.0, -1.0, 0.0, 0.5, 1.0, 3.0])
 
 
-def fit_alone(values, worse=Worse.HIGH, **how):
-    return fit_norm(values, Sample.of([UNKNOWN] * len(values)), worse, **how)
+def fit_alone(values, worse=Worse.HIGH):
+    return fit_norm(values, Sample.of([UNKNOWN] * len(values)), worse)
+
+
+def with_power(power, worse=Worse.HIGH):
+    norm = fit_alone(normal_scores(30), worse).norm
+    return replace(norm, transform=replace(norm.transform, power=power))
 
 
 def normal_scores(count, mean=10.0):
@@ -54,7 +60,7 @@ def test_the_power_is_the_one_that_scipy_finds(power):
 
 @pytest.mark.parametrize("shape", ["lognormal", "gamma"])
 def test_one_in_twenty_new_healthy_people_is_beyond_the_cutoff_at_every_age(shape):
-    assert shares_beyond_by_third(1, shape, fitted_on=3000) == pytest.approx([0.05] * 3, abs=0.02)
+    assert shares_beyond_by_third(1, shape) == pytest.approx([0.05] * 3, abs=0.02)
 
 
 def test_small_samples_flag_one_in_twenty_new_people_too():
@@ -138,21 +144,21 @@ def test_a_two_sided_measure_may_be_negative_and_keeps_its_sign():
 
 @given(POWERS, st.floats(-1e6, 1e6), st.floats(1e-3, 1e3))
 def test_a_larger_value_always_scores_worse(power, value, step):
-    norm = fit_alone(normal_scores(30), power=power).norm
+    norm = with_power(power)
     assert norm.z(value + step) >= norm.z(value)
     assert norm.z(120.0) > norm.z(60.0) + 1
 
 
 @given(POWERS, st.floats(allow_nan=False), st.sampled_from(Worse))
 def test_z_and_zeta_stay_finite_at_any_extreme(power, value, worse):
-    z = fit_alone(normal_scores(30), worse, power=power).norm.z(value)
+    z = with_power(power, worse).z(value)
     assert math.isfinite(z)
     assert math.isfinite(zeta(z, worse))
 
 
 @given(POWERS, st.floats(-6, 6))
 def test_percentile_curves_invert_the_score(power, deviations):
-    norm = fit_alone(normal_scores(30), power=power).norm
+    norm = with_power(power)
     assert norm.z(norm.value_at(deviations)) == pytest.approx(deviations, abs=1e-6)
 
 
