@@ -106,7 +106,11 @@ class LinkToKiosk(Link):
             )
         for origin in imported.cloned:
             self.store.query(
-                "UPDATE sync_kiosks SET cloned = 1 WHERE json_extract(report, '$.origin') = ?", [origin]
+                "UPDATE sync_kiosks SET cloned = 1 "
+                "WHERE NOT cloned AND json_extract(report, '$.origin') = ?1 "
+                "AND EXISTS (SELECT 1 FROM records WHERE kiosk = ?1 AND sequence > cleared_sequence "
+                "GROUP BY sequence HAVING count(*) > 1)",
+                [origin],
             )
         for video in message.videos:
             videos.keep_part(self.store, video)

@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import IO
 
 from appliance.errors import UserError
+from appliance.folder import write_atomically
 from appliance.records.audit import Event, log
 from appliance.records.store import Store
 from appliance.sync import pieces, releases, schema, stick, tls
 from appliance.sync.hub_link import Kiosk, LinkToKiosk, find_kiosks, report_in
-from appliance.sync.keys import HubCard, Keys, read_fingerprint
+from appliance.sync.keys import HubCard, Keys, key_path, read_fingerprint, sync_folder
 from appliance.sync.ledger import Ledger
 from appliance.sync.messages import Message, Release, Standing, plain_line
 from appliance.sync.outcome import Outcome, Progress, counted, no_progress
@@ -30,7 +31,11 @@ class HubSide:
     def __init__(self, store: Store, certificate: Path | None = None) -> None:
         self.store, self._certificate = store, certificate
         store.migrate(schema.migrations)
-        self.keys = Keys.load(store.folder, "hub")
+        self.keys = _hub_keys(store)
+        self._revoked = sync_folder(store.folder) / "revoked"  # a file for each, which outlives a restore
+        for path in self._revoked.glob("*"):
+            if (kiosk := self.kiosk(path.name)) and kiosk.standing == Standing.PAIRED:
+                self.revoke(kiosk.id, actor="restore")
 
     @property
     def fingerprint(self) -> str:
@@ -58,7 +63,11 @@ class HubSide:
         return self._set_standing(typed, Standing.REVOKED, Event.REVOKED, actor)
 
     def clear_clone_warning(self, typed: str) -> None:
-        self.store.query("UPDATE sync_kiosks SET cloned = 0 WHERE id = ?", [self._known(typed).id])
+        """The machine that kept the identity may yet reuse numbers that its clone had used; those pass."""
+        kiosk = self._known(typed)
+        used = "SELECT coalesce(max(sequence), 0) FROM records WHERE kiosk = ?"
+        sql = f"UPDATE sync_kiosks SET cloned = 0, cleared_sequence = ({used}) WHERE id = ?"
+        self.store.query(sql, [kiosk.origin, kiosk.id])
 
     def release(self, kind: releases.Kind, path: Path) -> Release:
         """Send a model package or a reference file to every kiosk, each at its next sync."""
@@ -67,6 +76,10 @@ class HubSide:
     def _set_standing(self, typed: str, standing: Standing, event: Event, actor: str) -> Kiosk:
         with self.store.transaction():
             kiosk = self._known(typed)
+            if standing == Standing.REVOKED:
+                write_atomically(self._revoked / kiosk.id, b"")
+            else:
+                (self._revoked / kiosk.id).unlink(missing_ok=True)
             if kiosk.standing != standing:
                 self.store.query("UPDATE sync_kiosks SET standing = ? WHERE id = ?", [standing, kiosk.id])
                 # Older records are queued person by person, as the kiosk sends word of each.
@@ -206,6 +219,18 @@ class HubSide:
             if kiosk.cloned
         ]
         return outcome
+
+
+def _hub_keys(store: Store) -> Keys:
+    """Kept twice: in the database, so that every backup has them, and in a file, in case that is lost."""
+    path, saved = key_path(store.folder, "hub"), "SELECT content FROM sync_hub_keys"
+    if not store.query(saved):
+        content = Keys.load(store.folder, "hub").to_bytes()
+        store.query(f"INSERT INTO sync_hub_keys SELECT ? WHERE NOT EXISTS ({saved})", [content])
+    ((content,),) = store.query(saved)
+    if not path.exists() or path.read_bytes() != content:
+        write_atomically(path, content)
+    return Keys.load(store.folder, "hub")
 
 
 def _awaits(kiosk: Kiosk) -> AwaitsApproval:

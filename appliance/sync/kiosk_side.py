@@ -148,6 +148,7 @@ class LinkToHub(Link):
 
     def _queue_records(self, where: str, parameters: Sequence[object]) -> None:
         self.ledger.queue_records(f"{where} AND {_GOES_UP}", parameters)
+        self.ledger.move_to_back(Item.VIDEO)  # no visit or erasure waits behind a backlog of video
 
     def _queue_files(self, after: int) -> None:
         videos.queue(self.ledger, after)

@@ -89,6 +89,18 @@ class Ledger:
             sql = "INSERT INTO sync_queue (peer, item, key, part) VALUES (?, ?, ?, ?)"
             self.store.query(sql, [self.peer, item, key, part])
 
+    def move_to_back(self, item: Item) -> None:
+        """Give new places to those of a kind of item that are in no piece yet."""
+        ((covered, last),) = self.store.query(
+            "SELECT (SELECT coalesce(max(last_place), 0) FROM sync_sent WHERE peer = ?1 AND confirmed = 0), "
+            "(SELECT max(place) FROM sync_queue WHERE peer = ?1)",
+            [self.peer],
+        )
+        entries = "FROM sync_queue WHERE peer = ? AND item = ? AND place > ? AND place <= ?"
+        again = f"INSERT INTO sync_queue (peer, item, key, part) SELECT peer, item, key, part {entries}"
+        for sql in (f"{again} ORDER BY place", f"DELETE {entries}"):
+            self.store.query(sql, [self.peer, item, covered, last])
+
     def queued(self, after: int, before: int, most: int) -> list[tuple[int, Item, int, int]]:
         """The place, item, key and part of the first entries between two places."""
         return self.store.query(

@@ -3,13 +3,14 @@
 import io
 import tempfile
 import zipfile
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
 from filelock import FileLock
 
 from appliance.errors import UserError
-from appliance.records.kinds import ModelDecision
+from appliance.records.kinds import ModelDecision, Visit
 from appliance.records.store import Store
 from appliance.sync.keys import sync_folder
 from appliance.sync.ledger import Item, Ledger
@@ -63,7 +64,7 @@ def install_waiting(store: Store, outcome: Outcome) -> None:
     with FileLock(sync_folder(store.folder) / "install.lock"):
         sql = "SELECT number, refusal FROM sync_releases WHERE NOT installed ORDER BY number"
         for number, earlier_refusal in store.query(sql):
-            if (release := read(store, number)) is None or release.kind not in _INSTALLERS:
+            if (release := read(store, number)) is None or not _suits(store, release):
                 continue
             refusal = None
             try:
@@ -93,13 +94,25 @@ def model_in_force(data_folder: Path) -> str:
         return ""  # records must go up even from a kiosk whose model is damaged
 
 
+def _suits(store: Store, release: Release) -> bool:
+    """A kiosk has one model. One for another kind of sensor waits until the kiosk has such a sensor."""
+    if release.kind != "model":
+        return release.kind in _INSTALLERS
+    from appliance.scoring.shelf import ModelShelf
+
+    sensors = [visit.content.sensor for visit in store.latest(Visit)]
+    with suppress(UserError):
+        sensors.append(ModelShelf(store.folder).current().sensor)
+    return not sensors or release.slot in [f"model/{sensor}" for sensor in sensors]
+
+
 def _pack_model(package: Path) -> tuple[str, str, bytes]:
     from appliance.scoring.package import load_model
 
     model, archive = load_model(package), io.BytesIO()
-    with zipfile.ZipFile(archive, "w", strict_timestamps=False) as files:
-        for path in sorted(filter(Path.is_file, package.iterdir())):
-            files.write(path, path.name)
+    with zipfile.ZipFile(archive, "w") as files:
+        for name, content in model.files().items():
+            files.writestr(name, content)
     return f"model/{model.sensor}", model.name, archive.getvalue()
 
 

@@ -1,5 +1,5 @@
 """Sync's tables. They live in the store's database, so that a receipt is committed with the records that it
-is for, and a backup holds both as they stood. They hold ids and no personal data.
+is for, and a backup holds both as they stood. They hold no personal data.
 """
 
 from sqlite_utils import Database, Migrations
@@ -74,11 +74,14 @@ def first_tables(db: Database) -> None:
             id TEXT PRIMARY KEY,
             standing TEXT NOT NULL,
             cloned INTEGER NOT NULL DEFAULT 0,
+            cleared_sequence INTEGER NOT NULL DEFAULT 0,
             report TEXT NOT NULL
         );
 
         -- Not named `person`, so that the row outlives an erasure and leads the tombstone to its kiosks.
         CREATE TABLE sync_people (kiosk TEXT, person_id TEXT, PRIMARY KEY (kiosk, person_id)) WITHOUT ROWID;
+
+        CREATE TABLE sync_hub_keys (content BLOB NOT NULL);
 
         CREATE TABLE sync_machine (kind TEXT, mark TEXT, PRIMARY KEY (kind, mark)) WITHOUT ROWID;
         """

@@ -153,10 +153,10 @@ class Stick:
                 raise self._gone() from error
             if error.errno in (errno.ENOSPC, errno.EDQUOT):
                 cause = "the stick is full; what fitted can go as it is, and the rest waits for the next sync"
-            elif error.errno in (errno.EROFS, errno.EACCES, errno.EPERM):
+            elif error.errno in (errno.EROFS, errno.EACCES):
                 cause = "the stick cannot be written to; unlock it or use another"
             else:
-                cause = f"the stick was pulled or is faulty ({error.strerror}); nothing is lost: sync again"
+                cause = f"the stick was pulled, or is full or faulty ({error.strerror}); nothing is lost"
             raise StickError(f"{self.top}: {cause}") from error
 
 

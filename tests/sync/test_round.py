@@ -270,6 +270,16 @@ class TestVideos:
         world.round(kiosk)
         assert visits.video_path(hub.store, trial).stat().st_size == videos.PART_BYTES
 
+    def test_later_visits_go_ahead_of_them(self, kiosk, hub, stick):
+        filmed_trial(kiosk, bytes(5 * videos.PART_BYTES))
+        assert kiosk.status().waiting.videos == 1
+        visit(kiosk)
+        kiosk.sync_stick(stick)
+        for later in pieces_on(stick)[1:]:
+            later.unlink()
+        hub.import_stick(stick)
+        assert not missing_at(hub, kiosk)
+
     def test_none_leaves_the_kiosk_after_consent_is_withdrawn(self, world, kiosk, hub):
         person, trial = filmed_trial(kiosk, b"video")
         people.set_consent(kiosk.store, person.id, Consent(test=True))

@@ -17,6 +17,8 @@ from appliance.records import people, visits
 from appliance.records.database import DATABASE
 from appliance.records.kinds import Consent, Rating, Trial
 from appliance.records.store import Store, new_id
+from appliance.scoring.package import load_model
+from appliance.scoring.shelf import save_model
 from appliance.settings import Centre
 from appliance.sync import pairing, pieces, tls
 from appliance.sync.hub_side import HubSide
@@ -173,3 +175,9 @@ def running(app, certificate, port=0):
         finally:
             server.should_exit = True
             thread.join()
+
+
+def model_package(world, name, **changes):
+    """The shipped net under another name."""
+    save_model(replace(load_model(), metrics={"note": name}, **changes), world.root / name)
+    return world.root / name

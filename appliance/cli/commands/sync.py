@@ -12,11 +12,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from appliance.cli.options import Data, Json, data_folder
+from appliance.cli.progress import show_progress
 from appliance.errors import UserError
 
 if TYPE_CHECKING:
     from appliance.sync.kiosk_side import KioskSide, Status
-    from appliance.sync.outcome import Outcome, Progress
+    from appliance.sync.outcome import Outcome
 
 app = typer.Typer(
     name="sync", help="Send visits to the hub; take receipts, ratings and models.", no_args_is_help=True
@@ -66,7 +67,7 @@ def usb(
 
     with _kiosk(data) as side:
         side.paired_hub()
-        with _progress_bar() as progress:
+        with show_progress() as progress:
             outcome = side.sync_stick(stick or the_stick(), progress)
         outcome.notes.append("Everything was flushed and read back. The stick may be pulled.")
         _conclude(side, outcome, as_json)
@@ -89,7 +90,7 @@ def network(
     if timer and hasattr(os, "nice"):
         os.nice(10)
     with _kiosk(data) as side:
-        with _progress_bar() as progress:
+        with show_progress() as progress:
             outcome = sync_by_timer(side) if timer else sync_network(side, progress)
         if isinstance(outcome, str):
             print(json.dumps({"skipped": outcome}) if as_json else f"Not synced: {outcome}.")
@@ -137,21 +138,6 @@ def _kiosk(data: Path | None) -> Iterator["KioskSide"]:
 
     with Store.open(data_folder(data)) as store:
         yield KioskSide(store)
-
-
-@contextmanager
-def _progress_bar() -> Iterator["Progress | None"]:
-    if not sys.stderr.isatty():
-        yield None
-        return
-    from rich.console import Console
-    from rich.progress import Progress as Bar
-
-    with Bar(console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task("Starting", total=None)
-        yield lambda stage, done, total: bar.update(
-            task, description=stage.title(), completed=done, total=total
-        )
 
 
 def _conclude(side: "KioskSide", outcome: "Outcome", as_json: bool) -> None:
