@@ -149,7 +149,7 @@ def encode(content: object) -> str:
 
 
 def decode(kind: type[T], body: str) -> T:
-    return cast(T, _adapter(kind).validate_json(body))
+    return cast(T, _adapter(cast(type, kind)).validate_json(body))
 
 
 @cache

@@ -1,124 +1,20 @@
-"""A slip as marks on paper: one column on a roll, two on a sheet. Lengths are millimetres from top left."""
+"""A slip as marks on paper: one column on a roll, two on a sheet."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from itertools import groupby, pairwise
-from pathlib import Path
 
 import qrcode
 
 from appliance.records.codes import format_code
 from appliance.reports import lettering
+from appliance.reports.marks import BLACK, LEADING, WHITE, Box, Column, Dot, Line, Mark, Style
 from appliance.reports.slip import ArmPart, Chart, Slip
 
-Colour = tuple[int, int, int]
-BLACK, WHITE = (0, 0, 0), (255, 255, 255)
 SHEETS_MM = {"A4": (210.0, 297.0), "Letter": (215.9, 279.4)}
 MARGIN_MM = 15.0
-_LEADING = 1.35
-
-
-@dataclass(frozen=True)
-class Text:
-    x: float
-    y: float  # the baseline
-    text: str
-    font: Path
-    size: float
-    colour: Colour
-
-
-@dataclass(frozen=True)
-class Box:
-    x: float
-    y: float
-    width: float
-    height: float
-    colour: Colour
-
-
-@dataclass(frozen=True)
-class Line:
-    x: float
-    y: float
-    to_x: float
-    to_y: float
-    weight: float
-    colour: Colour
-
-
-@dataclass(frozen=True)
-class Dot:
-    x: float
-    y: float
-    radius: float
-    colour: Colour
-
-
-Mark = Text | Box | Line | Dot
-
-
-@dataclass(frozen=True)
-class Style:
-    body: float
-    small: float
-    accent: Colour = BLACK
-    quiet: Colour = BLACK
-    faint: Colour = BLACK
-    tint: Colour | None = None  # a thermal printer has no greys
-
-
 _SHEET = Style(
     3.8, 2.9, accent=(14, 77, 100), quiet=(75, 85, 92), faint=(200, 211, 216), tint=(235, 243, 246)
 )
-
-
-@dataclass
-class Column:
-    """Marks laid down from top to bottom."""
-
-    style: Style
-    left: float
-    width: float
-    y: float = 0.0
-    marks: list[Mark] = field(default_factory=list)
-
-    @property
-    def right(self) -> float:
-        return self.left + self.width
-
-    def write(
-        self, text: str, x: float, size: float, bold: bool = False, align: float = 0, colour: Colour = BLACK
-    ) -> None:
-        """One line at the present height. `align` is 0 for left, 0.5 for centre and 1 for right."""
-        x -= align * lettering.width(text, size, bold)
-        for piece, font in lettering.runs(text, bold):
-            self.marks.append(Text(x, self.y + size * 1.03, piece, font, size, colour))
-            x += lettering.run_width(piece, font, size)
-
-    def paragraph(
-        self, text: str, size: float, bold: bool = False, align: float = 0, colour: Colour = BLACK
-    ) -> None:
-        for line in lettering.wrap(text, size, self.width, bold):
-            self.write(line, self.left + align * self.width, size, bold, align, colour)
-            self.y += size * _LEADING
-
-    def small_print(self, text: str, align: float = 0) -> None:
-        self.paragraph(text, self.style.small, align=align, colour=self.style.quiet)
-
-    def rule(self, weight: float = 0.25, gap: float = 1.2) -> None:
-        self.marks.append(Box(self.left, self.y + gap, self.width, weight, self.style.accent))
-        self.y += 2 * gap + weight
-
-    def part(self, left: float, width: float) -> "Column":
-        """A narrower column from the present height, on the same paper."""
-        return Column(self.style, left, width, self.y, self.marks)
-
-    def labelled(self, label: str, left: float, room: float) -> None:
-        """The left cell of a row, wrapped beside whatever is on its right."""
-        cell = self.part(left, room)
-        cell.paragraph(label, self.style.body)
-        self.y = cell.y
 
 
 def lay_out_roll(slip: Slip, width: float) -> Column:
@@ -159,17 +55,16 @@ def lay_out_sheets(slip: Slip, width: float, height: float) -> list[list[Mark]]:
             pages.append(_sheet_head(slip, width))
         return pages[-1]
 
-    pad = 2.2 if len(slip.arms) == 1 else 0.25
     for arm in slip.arms:
-        page = room_for(_arm_on_sheet(Column(_SHEET, MARGIN_MM, pages[0].width), arm, pad))
-        page.y = _arm_on_sheet(page, arm, pad)
+        page = room_for(_arm_on_sheet(Column(_SHEET, MARGIN_MM, pages[0].width), arm))
+        page.y = _arm_on_sheet(page, arm)
     for texts, size, colour in (
         (slip.paragraphs, _SHEET.body, BLACK),
         (slip.small_print, _SHEET.small, _SHEET.quiet),
     ):
         for text in texts:
             for line in lettering.wrap(text, size, pages[0].width):
-                room_for(size * _LEADING).paragraph(line, size, colour=colour)
+                room_for(size * LEADING).paragraph(line, size, colour=colour)
             pages[-1].y += size / 3
     return [page.marks for page in pages]
 
@@ -196,10 +91,10 @@ def _sheet_head(slip: Slip, width: float) -> Column:
     return page
 
 
-def _arm_on_sheet(page: Column, arm: ArmPart, pad: float) -> float:
+def _arm_on_sheet(page: Column, arm: ArmPart) -> float:
     """Draw the table with its summary on a panel beside it, and return the height reached."""
     table, summary = page.part(page.left, page.width - 70), page.part(page.right - 60, 56)
-    _table(table, arm, pad)
+    _table(table, arm, pad=1.9)
     under = len(page.marks)
     summary.y += 4
     _summary(summary, arm)
@@ -304,7 +199,7 @@ def _chart(paper: Column, chart: Chart, height: float) -> None:
     # The scale always takes in the healthy range, or zero time, so that noise is not drawn as change.
     best = min(*chart.values, 0.0 if limit is None else -limit)
     worst = max(*chart.values, 0.0 if limit is None else 2 * limit)
-    head = 2 if limit is None else style.small * _LEADING + 1.5
+    head = 2 if limit is None else style.small * LEADING + 1.5
 
     def y_of(value: float) -> float:
         return top + head + (height - head - 2) * (value - best) / (worst - best or 1)
@@ -329,5 +224,5 @@ def _chart(paper: Column, chart: Chart, height: float) -> None:
     paper.y = top + height + 0.3
     paper.write(chart.first, paper.left, style.small, colour=style.quiet)
     paper.write(chart.last, paper.right, style.small, align=1, colour=style.quiet)
-    paper.y += style.small * _LEADING
+    paper.y += style.small * LEADING
     paper.small_print(chart.small_print)

@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from itertools import groupby
 from pathlib import Path
 
-from fontTools.ttLib import TTFont, TTLibError
+from fontTools.ttLib import TTFont, TTLibError  # type: ignore[import-untyped]
 from PIL import ImageFont
 
 FONTS = Path(__file__).parents[1] / "fonts"

@@ -260,7 +260,7 @@ def _statements(
             f"{norms_words.reference_words(figure, language)} {norms_words.standing_words(figure, language)}"
         )
         small_print = words.gettext(
-            "Z-score {z}, from measured movement. Their range ends at {limit}; lower is better.",
+            "Z-score {z}, from measured movement. Their range ends at {limit}.",
             z=words.number(figure.z),
             limit=words.number(ONE_SIDED_CUTOFF),
         )
@@ -288,11 +288,11 @@ def _chart(
     figures = [compare_visit(reference, visit.scores, arm, visit.who) for visit in scores]
     if reference and all(figure and shared <= figure.tasks.keys() for figure in figures):
         values = [visit_z(reference, figure.tasks, shared) for figure in figures if figure]
-        limit, title = ONE_SIDED_CUTOFF, words.gettext("Your visits: higher is better")
+        limit, title = ONE_SIDED_CUTOFF, words.gettext("Your visits: a rising line is better")
     else:
         totals = [summarise_visit(visit.tasks(arm)[n].estimated for n in shared) for visit in shown]
         values = [total.median_time_s or 0.0 for total in totals]
-        limit, title = None, words.gettext("Your visits: higher is faster")
+        limit, title = None, words.gettext("Your visits: a rising line is faster")
     days = words.day(shown[0].visit.day), words.day(shown[-1].visit.day)
     basis = words.ngettext(
         "On the {count} task that these visits share.",

@@ -2,8 +2,9 @@
 
 from PIL import Image, ImageDraw
 
-from appliance.reports.layout import SHEETS_MM, Box, Dot, Line, Mark, Text, lay_out_roll, lay_out_sheets
+from appliance.reports.layout import SHEETS_MM, lay_out_roll, lay_out_sheets
 from appliance.reports.lettering import face
+from appliance.reports.marks import Box, Dot, Line, Mark, Text
 from appliance.reports.slip import Slip
 
 ROLL_DOTS = {"58mm": 384, "80mm": 576}

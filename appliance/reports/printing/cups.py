@@ -2,6 +2,8 @@
 
 import getpass
 import os
+import shutil
+import subprocess
 from collections.abc import Sequence
 from contextlib import suppress
 from urllib.parse import quote
@@ -37,12 +39,13 @@ class CupsPrinter:
     """`CUPS_SERVER` names the server, as it does for CUPS's own commands."""
 
     def __init__(self, queue: str, paper: str, timeout_s: float) -> None:
+        self._queue = queue
         self._path = f"/printers/{quote(queue, safe='')}"
         self._paper = paper
         self._timeout_s = timeout_s
 
     def queues(self) -> list[str]:
-        groups = self._call(Operation.CUPS_GET_PRINTERS, ipp.wanted("printer-name"), path="/")
+        groups = self._call(Operation.CUPS_GET_PRINTERS, ipp.wanted("printer-name"))
         return [group["printer-name"][0] for group in groups]
 
     def check(self) -> Trouble | None:
@@ -77,7 +80,25 @@ class CupsPrinter:
             if job.get("job-name") == [JOB_NAME]:
                 self._purge(job["job-id"][0])
         if resume and _paused(self._printer()):
-            self._call(Operation.RESUME_PRINTER, path="/admin/")
+            self._resume()
+
+    def _resume(self) -> None:
+        """CUPS's own commands know how to prove to it who we are: a member of lpadmin."""
+        search = os.pathsep.join([os.environ.get("PATH", ""), "/usr/sbin"])
+        try:
+            for name in ("cupsaccept", "cupsenable"):
+                command = [shutil.which(name, path=search) or name, self._queue]
+                # With no terminal of its own, it cannot stop to ask for a password.
+                subprocess.run(
+                    command,
+                    input=b"",
+                    capture_output=True,
+                    timeout=self._timeout_s,
+                    check=True,
+                    start_new_session=True,
+                )
+        except (OSError, subprocess.SubprocessError) as error:
+            raise PrinterError(Trouble.REFUSED) from error
 
     def _printer(self) -> Group:
         names = ipp.wanted(
@@ -99,7 +120,6 @@ class CupsPrinter:
         attributes: Sequence[Attribute] = (),
         job: Sequence[Attribute] = (),
         document: bytes = b"",
-        path: str | None = None,
     ) -> list[Group]:
         user = getpass.getuser()
         target = [
@@ -107,22 +127,20 @@ class CupsPrinter:
             (Tag.NAME, "requesting-user-name", user),
         ]
         request = ipp.encode(operation, [*target, *attributes], job) + document
-        response = self._post(path or self._path, request, user)
+        response = self._post(request)
         if response.status < _FIRST_ERROR:
             return response.groups
         troubles = {_NOT_FOUND: Trouble.NOT_FOUND, _NOT_ACCEPTING: Trouble.PAUSED}
         raise PrinterError(troubles.get(response.status, Trouble.REFUSED))
 
-    def _post(self, path: str, request: bytes, user: str) -> ipp.Response:
+    def _post(self, request: bytes) -> ipp.Response:
         server = os.environ.get("CUPS_SERVER") or LOCAL_SERVER
         headers, socket = {"Content-Type": "application/ipp"}, server if server.startswith("/") else None
-        if socket:
-            headers["Authorization"] = f"PeerCred {user}"  # CUPS checks it against the socket's owner
         host = "localhost" if socket else server if ":" in server else f"{server}:631"
         transport = httpx.HTTPTransport(uds=socket, verify=False)  # plain HTTP: load no certificates
         try:
             with httpx.Client(transport=transport, timeout=self._timeout_s, trust_env=False) as client:
-                answer = client.post(f"http://{host}{path}", content=request, headers=headers)
+                answer = client.post(f"http://{host}{self._path}", content=request, headers=headers)
             if answer.status_code in (httpx.codes.UNAUTHORIZED, httpx.codes.FORBIDDEN):
                 raise PrinterError(Trouble.REFUSED)
             return ipp.decode(answer.raise_for_status().content)

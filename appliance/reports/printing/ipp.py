@@ -13,7 +13,6 @@ class Operation(IntEnum):
     GET_JOB_ATTRIBUTES = 0x09
     GET_JOBS = 0x0A
     GET_PRINTER_ATTRIBUTES = 0x0B
-    RESUME_PRINTER = 0x11
     CUPS_GET_PRINTERS = 0x4002
 
 

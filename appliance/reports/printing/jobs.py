@@ -156,8 +156,10 @@ class PrintQueue:
         job.finished.set()
 
     def _print(self, job: Job) -> State:
+        slow_at_s = time.monotonic() + self.settings.give_up_s / 6
+
         def wait(trouble: Trouble | None, pause_s: float = _POLL_S) -> None:
-            job.trouble = trouble
+            job.trouble = trouble or (Trouble.SLOW if time.monotonic() > slow_at_s else None)
             if job.withdrawn.wait(pause_s) or time.monotonic() > job.deadline_s:
                 raise _GivenUp
 

@@ -20,6 +20,7 @@ class Trouble(StrEnum):
     JAMMED = N_("The printer reports a fault. Clear any jam, check its ink, and switch it off and on.")
     OFFLINE = N_("The printer is offline. Check that it is switched on and its cable is in.")
     NOT_ANSWERING = N_("The printer does not answer. Switch it off and on.")
+    SLOW = N_("The slip has not printed yet. Check that the printer is on, connected and has paper.")
     PAUSED = N_("Printing is paused. Check the printer's paper, then try again to resume it.")
     NOT_FOUND = N_("This computer does not know the printer. Ask the admin to set it up again.")
     NO_SERVICE = N_("This computer's printing service does not answer. Restart the computer.")

@@ -24,11 +24,13 @@ RAW_PORT = 9100
 class PrinterSettings(Section):
     section = "printer"
     connection: Literal["none", "usb", "serial", "network", "system"] = "none"
-    address: str = Field("", max_length=200, pattern=r"^[^\x00-\x1f]*$")  # a device, a host[:port] or a queue
+    address: str = Field(
+        default="", max_length=200, pattern=r"^([^\x00-\x1f-][^\x00-\x1f]*)?$"
+    )  # a device, a host[:port] or a queue
     paper: Literal["58mm", "80mm", "A4", "Letter"] = "A4"
-    baud: int = Field(38400, ge=1200, le=921_600)
-    timeout_s: float = Field(10, gt=0, le=60)
-    give_up_s: float = Field(180, gt=0, le=600)
+    baud: int = Field(default=38400, ge=1200, le=921_600)
+    timeout_s: float = Field(default=10, gt=0, le=60)
+    give_up_s: float = Field(default=180, gt=0, le=600)
 
     @model_validator(mode="after")
     def _agree(self) -> Self:

@@ -54,7 +54,7 @@ class SpoolerPrinter:
         return _first(_PRINTER_TROUBLES, printer["Status"]) or offline
 
     def deliver(self, slip: Slip, wait: Wait) -> bool:
-        if (trouble := self.check()) in (Trouble.PAUSED, Trouble.OFFLINE) and trouble:
+        if (trouble := self.check()) is Trouble.PAUSED or trouble is Trouble.OFFLINE:
             raise PrinterError(trouble)
         try:
             with self._opened() as handle:
@@ -91,7 +91,7 @@ class SpoolerPrinter:
 
     def _send_sheets(self, slip: Slip) -> int:
         pages = render_sheets(slip, self._paper)
-        device = win32gui.CreateDC("WINSPOOL", self._queue, None)
+        device = win32gui.CreateDC("WINSPOOL", self._queue, None)  # type: ignore[arg-type]  # None: defaults
         try:
             width, height, left, top = (
                 win32print.GetDeviceCaps(device, index)

@@ -1,0 +1,121 @@
+"""Against a real cupsd of the test's own, whose one queue leads to a socket on loopback."""
+
+import grp
+import io
+import os
+import socket
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+from pypdf import PdfReader
+
+from appliance.reports.printing.cups import CupsPrinter
+from appliance.reports.printing.jobs import PrintQueue, State
+from appliance.reports.printing.printer import JOB_NAME, Trouble
+from appliance.reports.printing.setup import PrinterSettings, find_printers, trouble_of
+from tests.conftest import need_program
+from tests.reports.printing.stand_in import until
+
+SETTINGS = {"connection": "system", "address": "slips", "paper": "Letter"}
+
+
+def run(program, *arguments, **more):
+    return subprocess.run(
+        [need_program(program), *arguments], check=True, stdout=subprocess.PIPE, **more
+    ).stdout
+
+
+@pytest.fixture
+def cupsd(monkeypatch):
+    """Gives the spool folder, the loopback address, and the printer's socket, which does not listen yet."""
+    with tempfile.TemporaryDirectory() as name, socket.socket() as device:
+        root = Path(name)
+        root.chmod(0o755)
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            address = f"127.0.0.1:{probe.getsockname()[1]}"
+        device.bind(("127.0.0.1", 0))
+        device.settimeout(30)
+        (root / "cupsd.conf").write_text(
+            f"Listen {address}\nListen {root}/socket\nBrowsing No\n<Policy default>\n"
+            "<Limit Resume-Printer>\nAuthType Default\nRequire user @SYSTEM\n</Limit>\n"
+            "<Limit All>\nOrder deny,allow\n</Limit>\n</Policy>\n"
+        )
+        places = ("ServerRoot", "StateDir", "CacheDir", "RequestRoot", "TempDir")
+        for place in places:
+            (root / place).mkdir()
+        logs = ("ErrorLog", "AccessLog", "PageLog", "Printcap")
+        lines = [f"{key} {root / key}" for key in places + logs] + [
+            f"SystemGroup {grp.getgrgid(os.getgid()).gr_name}"
+        ]
+        (root / "files.conf").write_text("\n".join(lines) + "\n")
+        monkeypatch.setenv("CUPS_SERVER", str(root / "socket"))
+        with subprocess.Popen(
+            [need_program("cupsd"), "-f", "-c", root / "cupsd.conf", "-s", root / "files.conf"]
+        ) as server:
+            try:
+                until((root / "socket").exists)
+                run("lpadmin", "-p", "slips", "-E", "-v", f"socket://127.0.0.1:{device.getsockname()[1]}")
+                yield root / "RequestRoot", address, device
+            finally:
+                server.terminate()
+
+
+def received(device):
+    connection, _ = device.accept()
+    with connection, connection.makefile("rb") as stream:
+        return PdfReader(io.BytesIO(stream.read())).pages[0]
+
+
+def test_the_pdf_arrives_is_called_sent_and_leaves_no_copy(store, visit, cupsd, monkeypatch):
+    spool, address, device = cupsd
+    monkeypatch.setenv("CUPS_SERVER", address)
+    device.listen()
+    assert "slips" in [printer.address for printer in find_printers()]
+    with PrintQueue(store, PrinterSettings(**SETTINGS)) as queue:
+        job = queue.print_visit(visit)
+        page = received(device)
+        assert job.finished.wait(30)
+    assert job.state is State.SENT
+    assert "60 of 75" in page.extract_text()
+    assert round(page.mediabox.width) == 612
+    until(lambda: not list(spool.glob("d*")))
+
+
+def test_a_paused_queue_takes_no_job_and_a_retry_resumes_it(store, visit, cupsd):
+    cupsd[2].listen()
+    run("cupsdisable", "slips")
+    with PrintQueue(store, PrinterSettings(**SETTINGS)) as queue:
+        job = queue.print_visit(visit)
+        until(lambda: job.trouble is Trouble.PAUSED)
+        assert run("lpstat", "-o") == b""
+        again = queue.retry(job)
+        assert "60 of 75" in received(cupsd[2]).extract_text()
+        assert again.finished.wait(30)
+    assert (job.state, again.state) == (State.CANCELLED, State.SENT)
+
+
+def test_a_job_that_does_not_print_in_time_leaves_the_systems_queue(store, visit, cupsd):
+    with PrintQueue(store, PrinterSettings(**SETTINGS, give_up_s=3)) as queue:
+        job = queue.print_visit(visit)
+        until(lambda: run("lpstat", "-o"))
+        assert job.finished.wait(30)
+    assert (job.state, job.trouble) == (State.CANCELLED, Trouble.SLOW)
+    assert run("lpstat", "-o") == b""
+
+
+def test_a_start_cancels_the_slips_of_an_earlier_run_and_nobody_elses_job(store, cupsd):
+    run("cupsdisable", "slips")
+    for title in (JOB_NAME, "a letter"):
+        run("lp", "-d", "slips", "-t", title, input=b"text")
+    with PrintQueue(store, PrinterSettings(**SETTINGS)) as queue:
+        until(lambda: queue.trouble is Trouble.PAUSED)
+    assert [line.split()[0] for line in run("lpstat", "-o").splitlines()] == [b"slips-2"]
+
+
+def test_an_unknown_queue_and_a_stopped_service_are_told_apart(cupsd, monkeypatch, tmp_path):
+    printer = CupsPrinter("no such", "A4", 5)
+    assert trouble_of(printer) is Trouble.NOT_FOUND
+    monkeypatch.setenv("CUPS_SERVER", str(tmp_path / "none"))
+    assert trouble_of(printer) is Trouble.NO_SERVICE
