@@ -149,7 +149,7 @@ class KinectNoise:
         return (np.hstack([np.sin(phase), np.cos(phase)]) @ self._drift_m).reshape(frames, len(Joint), 3)
 
     def _bias(self, positions_m: Floats) -> Floats:
-        """Plateaus with steep sides, so that a slow hand seems to stick and slip, and bones to change length."""
+        """Plateaus with steep sides, so that a slow hand sticks and slips, and bones change length."""
         waves = np.sin(positions_m.transpose(1, 0, 2) @ self._bias_rad_m).transpose(1, 0, 2)
         bias_m: Floats = np.clip(3 * waves, -1, 1) * self._bias_m
         return bias_m

@@ -25,7 +25,7 @@ def pace(
     parts = []
     for index, stroke in enumerate(strokes):
         count = _count_steps(person, times_s[index], healthy_s[index], rng)
-        gains = rng.gamma(3, size=count) / np.sqrt(np.arange(count) + 1)  # the first tends to be the largest
+        gains = rng.gamma(3, size=count) / np.sqrt(np.arange(count) + 1)  # early steps go furthest
         starts_s, durations_s = _time_steps(person, times_s[index], healthy_s[index], gains, rng)
         if index < len(strokes) - 1:
             durations_s[-1] += min(

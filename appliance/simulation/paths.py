@@ -70,7 +70,8 @@ def lay_path(
     keys[:, body.STAND] = task.seat is Seat.STANDING
     keys[:, body.LEAN_FORWARD_M] = -RECLINE_M * (task.seat is not Seat.STANDING)
 
-    _scatter(keys, arcs, person, habit, rng)
+    freedom = 0.3 if task.travel_m or start.on in plan.props else 1.0  # a prop or a line settles the start
+    _scatter(keys, arcs, person, freedom, habit, rng)
     _lean(keys, person, plan, np.array([key.lean for key in working]), habit, rng)
     _stretch(keys, person)
     _rest_forearm(keys, person.build, np.array([key.resting for key in working]))
@@ -95,15 +96,20 @@ def _arm_controls(key: Key, anchors: dict[str, Floats]) -> list[float]:
 
 
 def _scatter(
-    keys: Floats, arcs: Floats, person: Person, habit: np.random.Generator, rng: np.random.Generator
+    keys: Floats,
+    arcs: Floats,
+    person: Person,
+    freedom: float,
+    habit: np.random.Generator,
+    rng: np.random.Generator,
 ) -> None:
     arms, scale = arms_of(keys), person.irregularity
-    arms[0, _WORKING, body.PLACE_M] += habit.normal(0, (0.018, 0.004, 0.018)) * scale
+    arms[:, _WORKING, body.PLACE_M] += habit.normal(0, (0.012, 0.002, 0.012)) * scale
+    arms[0, _WORKING, body.PLACE_M] += habit.normal(0, (0.018, 0.004, 0.018)) * scale * freedom
     arms[:, _OTHER, body.PLACE_M] += habit.normal(0, (0.015, 0.004, 0.02)) * scale
     arms[..., body.SWIVEL_DEG] += habit.normal(0, 6, 2) * scale
     arms[..., body.HAND_DEG] += habit.normal(0, (8, 3, 8), (2, 3)) * scale
-    aim_m = habit.normal(0, (0.014, 0.003, 0.016)) + rng.normal(0, (0.007, 0.002, 0.007))
-    arms[1:, _WORKING, body.PLACE_M] += aim_m * scale
+    arms[1:, _WORKING, body.PLACE_M] += rng.normal(0, (0.008, 0.002, 0.008)) * scale
     swing = habit.normal((0, 0, -0.3), (0.5, 0.3, 0.5)) + rng.normal(0, 0.12, 3)
     arms_of(arcs)[..., body.PLACE_M] *= np.maximum(1 + swing * scale, (-0.3, 0.45, -0.3))
 

@@ -1,7 +1,7 @@
 """The fingers' shape for each grip, found so that they meet what they hold.
 
-Everything here is in the right hand's frame, from the wrist: along the fingers, out of the palm and towards the
-thumb. The left hand is the same in its own frame.
+Everything here is in the right hand's frame, from the wrist: along the fingers, out of the palm and towards
+the thumb. The left hand is the same in its own frame.
 """
 
 import numpy as np

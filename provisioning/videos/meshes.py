@@ -83,7 +83,7 @@ def split_quads(quads: Indices) -> Indices:
 
 
 def lathe(profile: ArrayLike, colour: Floats, sides: int = 32) -> Mesh:
-    """A profile of (radius, height), from the bottom up, turned about the Y axis. A repeated point is a crease."""
+    """A profile of (radius, height), bottom first, turned about Y. A repeated point makes a crease."""
     radius, height = np.asarray(profile, dtype=np.float64).T[..., None]
     angle = np.linspace(0, 2 * np.pi, sides, endpoint=False)
     grid = np.stack(np.broadcast_arrays(radius * np.sin(angle), height, radius * np.cos(angle)), axis=-1)

@@ -1,4 +1,4 @@
-"""One task as it is shown: the figure, the furniture and the props, at any point of the right arm's movement."""
+"""One task as it is shown: figure, furniture and props, at any point of the right arm's movement."""
 
 from dataclasses import replace
 
@@ -99,7 +99,7 @@ class Scene:
             fallen = float(ramp(progress - held[1], 0, 0.45))
             rest = Rotation.from_euler("z", np.pi).as_matrix() @ turn.T
             turn = Rotation.from_rotvec(fallen * Rotation.from_matrix(rest).as_rotvec()).as_matrix() @ turn
-            place_m += fallen * (home_m + (0, 0.002, 0) - place_m)
+            place_m += fallen * (home_m + np.array([0, 0.002, 0]) - place_m)
         return shape.placed(place_m, turn)
 
     def _towel(self, progress: float) -> Mesh:

@@ -26,13 +26,14 @@ uniform mat4 to_light; uniform vec3 light; uniform vec3 eye; uniform vec3 backdr
 uniform sampler2DShadow shadows;
 in vec3 place; in vec3 facing; in vec4 colour;
 out vec4 pixel;
+const vec2 taps[8] = vec2[](vec2(0.3, 0), vec2(-0.4, 0.4), vec2(0.1, -0.8), vec2(0.6, 0.7),
+    vec2(-1, -0.2), vec2(1, -0.6), vec2(-0.3, 1.2), vec2(-0.6, -1.2));
 void main() {
     vec3 sight = normalize(eye - place), n = normalize(facing);
     if (dot(n, sight) < -0.3) n = -n;
     vec3 spot = (to_light * vec4(place + 0.005 * n, 1)).xyz * 0.5 + 0.5;
     float lit = 0, blur = mix(0.004, 0.0011, smoothstep(0.0, 0.5, place.y));
-    for (int i = 0; i < 8; i++)
-        lit += texture(shadows, spot + vec3(blur * sqrt(i / 4.0 + 0.1) * vec2(cos(2.4 * i), sin(2.4 * i)), -0.0012));
+    for (int i = 0; i < 8; i++) lit += texture(shadows, spot + vec3(blur * taps[i], -0.0012));
     lit /= 8;
     float key = lit * max(dot(n, light), 0);
     vec3 glow = mix(vec3(0.22, 0.19, 0.17), vec3(0.36, 0.37, 0.39), n.y * 0.5 + 0.5)
@@ -77,6 +78,10 @@ class Lens:
         return np.array(rows) @ self.view()
 
 
+def _floor(across_m: tuple[float, float], behind_m: tuple[float, float]) -> Mesh:
+    return sheet(np.array([[(x, 0.0, z) for x in across_m] for z in behind_m[::-1]]), paint(BACKDROP))
+
+
 class Studio:
     """Holds one OpenGL context. Call `show`, then take any number of pictures of what is shown."""
 
@@ -102,12 +107,11 @@ class Studio:
         sun = Lens.looking(np.array([0.2, 0.7, -0.3]) + 3 * _LIGHT, np.array([0.2, 0.7, -0.3]), 1)
         self._to_light = np.diag([1 / 1.3, 1 / 1.3, 1 / 2, 1]) @ sun.view()
         self._to_light[2, 3] -= 1.5
-        self._floor = sheet(
-            np.array([[(x, 0, z) for x in (-6.0, 6.0)] for z in (6.0, -6.0)]), paint(BACKDROP)
-        )
+        # Beyond the shadows the floor looks like the backdrop, so only depth needs the whole of it.
+        self._floors = _floor((-0.9, 1.1), (-1.0, 0.95)), _floor((-6, 6), (-6, 6))
 
     def show(self, *meshes: Mesh) -> None:
-        parts = (*meshes, self._floor)
+        parts = (*meshes, *self._floors)
         whole, normals = join(parts), np.concatenate([part.normals for part in parts])
         for buffer, data in (
             (self._corners, np.hstack([whole.points, normals, whole.paint]).astype("f4")),
@@ -115,8 +119,8 @@ class Studio:
         ):
             buffer.orphan(data.nbytes)
             buffer.write(data)
-        self._count = whole.triangles.size
-        self._draw_depth(self._shadow_target, self._to_light, self._count - self._floor.triangles.size)
+        *_, casting, self._coloured, self._all = np.cumsum([part.triangles.size for part in parts]).tolist()
+        self._draw_depth(self._shadow_target, self._to_light, casting)
 
     def photograph(self, lens: Lens, size_px: tuple[int, int]) -> Pixels:
         """(height, width, 3) in RGB."""
@@ -129,14 +133,14 @@ class Studio:
         ).items():
             self._lit[name] = tuple(value.ravel())
         self._shadows.use()
-        self._lit_array.render(vertices=self._count)
+        self._lit_array.render(vertices=self._coloured)
         self._gl.copy_framebuffer(resolved := self._target(size_px), target)
         return np.frombuffer(resolved.read(), np.uint8).reshape(size_px[1], size_px[0], 3)
 
     def depth_m(self, lens: Lens, size_px: tuple[int, int]) -> Floats:
         """(height, width): the distance along the line of sight, and 0 where there is nothing."""
         target = self._target(size_px)
-        self._draw_depth(target, lens.projection(*size_px), self._count)
+        self._draw_depth(target, lens.projection(*size_px), self._all)
         raw = np.frombuffer(target.read(components=1, attachment=-1, dtype="f4"), "f4").reshape(size_px[::-1])
         return np.where(raw < 1, _FAR_M * _NEAR_M / (_FAR_M - raw.astype(float) * (_FAR_M - _NEAR_M)), 0)
 

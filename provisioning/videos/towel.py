@@ -11,8 +11,8 @@ CLOTH, STRIPE = paint("#e2703a", 0.0), paint("#fbe9cf", 0.0)
 
 
 def towel(far_edge_m: Floats, right_edge_m: Floats) -> Mesh:
-    """Centred on the origin. Each edge is given as its distance from the middle, negative once it has crossed,
-    and its height."""
+    """Centred on the origin. An edge is given as its distance from the middle, negative once it has
+    crossed, and its height."""
     across, ahead = np.meshgrid(
         np.linspace(-HALF_WIDTH_M, HALF_WIDTH_M, 101), np.linspace(-HALF_DEPTH_M, HALF_DEPTH_M, 41)
     )
@@ -23,7 +23,7 @@ def towel(far_edge_m: Floats, right_edge_m: Floats) -> Mesh:
 
 
 def _fold(along: Floats, height: Floats, half_m: float, edge_m: Floats) -> tuple[Floats, Floats]:
-    """Lay the half beyond the middle on a cubic curve to the edge, with a belly that keeps about its length."""
+    """Lay the half beyond the middle on a cubic curve to the edge, whose belly takes up the slack."""
     slack_m = max(0.0, half_m - float(np.hypot(*edge_m)))
     crossed = float(ramp(edge_m[0], 0.5 * half_m, -half_m))
     belly = np.array([0.95 * slack_m + (1 - crossed) * 0.3 * half_m, 0])
