@@ -1,0 +1,194 @@
+import json
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from appliance.cli.options import Data, Json, data_folder
+from appliance.errors import UserError
+
+if TYPE_CHECKING:
+    from appliance.records.store import Store
+
+app = typer.Typer(name="hub", help="The hub: where kiosks sync and therapists review.", no_args_is_help=True)
+account = typer.Typer(name="account", help="Who may sign in.", no_args_is_help=True)
+app.add_typer(account)
+
+ACTOR = "command line"
+Name = Annotated[str, typer.Argument(help="The account's name.")]
+Fingerprint = Annotated[str, typer.Argument(help="As the kiosk's own screen shows it.")]
+FromInput = Annotated[bool, typer.Option("--password-stdin", help="Read the password from standard input.")]
+
+
+@app.command()
+def serve(
+    host: Annotated[str, typer.Option(help="Any address but loopback is served with TLS.")] = "127.0.0.1",
+    port: Annotated[int | None, typer.Option(min=0, max=65535, help="8080, or 8443 with TLS.")] = None,
+    tls: Annotated[bool, typer.Option("--tls", help="Use TLS on loopback too.")] = False,
+    certificate: Annotated[
+        Path | None, typer.Option(metavar="PEM", help="In place of the hub's own.")
+    ] = None,
+    key: Annotated[Path | None, typer.Option(metavar="PEM", help="That certificate's key.")] = None,
+    data: Data = None,
+) -> None:
+    """Serve the pages and network sync until stopped."""
+    from contextlib import suppress
+
+    from appliance.hub.accounts import all_accounts
+    from appliance.hub.server import listen
+    from appliance.sync.hub_side import HubSide
+
+    with _open(data) as store:
+        listening = listen(store.folder, host, port, tls, certificate, key)
+        print(f"The hub is at {listening.url}\nIts fingerprint is {HubSide(store).fingerprint}", flush=True)
+        if not all_accounts(store):
+            print("Nobody can sign in yet. Run: wmft hub account add NAME --role admin", file=sys.stderr)
+    with suppress(KeyboardInterrupt):
+        listening.run()
+
+
+@app.command("import")
+def import_stick(
+    stick: Annotated[Path, typer.Argument(metavar="DIR", help="The top of the stick.")],
+    certificate: Annotated[Path | None, typer.Option(metavar="PEM", help="As given to serve.")] = None,
+    data: Data = None,
+    as_json: Json = False,
+) -> None:
+    """Import a stick, and put receipts, ratings and models on it for the kiosks."""
+    from dataclasses import asdict
+
+    from appliance.cli.progress import show_progress
+    from appliance.hub.index import catch_up
+    from appliance.records.audit import Event, log
+    from appliance.sync.hub_side import HubSide
+
+    with _open(data) as store:
+        side = HubSide(store, certificate)
+        with show_progress() as report:
+            outcome = side.import_stick(stick, lambda stage, done, total: report(stage.title(), done, total))
+        log(store, Event.IMPORTED, ACTOR, detail=f"stick: {outcome.received} records")
+        catch_up(store)
+    lines = [*outcome.lines(), f"The hub's fingerprint is {side.fingerprint}."]
+    print(json.dumps(asdict(outcome) | {"fingerprint": side.fingerprint}) if as_json else "\n".join(lines))
+    if outcome.problems:
+        raise UserError("; ".join(outcome.problems))
+
+
+@app.command()
+def kiosks(data: Data = None, as_json: Json = False) -> None:
+    """The hub's fingerprint, and each kiosk's last sync, version and faults."""
+    from appliance.sync.hub_side import HubSide
+
+    with _open(data) as store:
+        side = HubSide(store)
+        rows = [
+            {
+                "name": kiosk.name,
+                "standing": kiosk.standing,
+                # The admin must read a new kiosk's fingerprint off its own screen.
+                "fingerprint": None if kiosk.standing == "pending" else kiosk.id,
+                "last_sync": kiosk.last_sync and kiosk.last_sync.isoformat(timespec="seconds"),
+                "cloned": kiosk.cloned,
+                **kiosk.report.model_dump(include={"version", "model", "faults"}),
+            }
+            for kiosk in side.kiosks()
+        ]
+    if as_json:
+        print(json.dumps({"fingerprint": side.fingerprint, "kiosks": rows}))
+        return
+    print(
+        f"The hub's fingerprint is {side.fingerprint}."
+        + ("" if rows else " No kiosk has asked to be paired.")
+    )
+    for row in rows:
+        print(f"\n{row.pop('name')}")
+        for name, value in row.items():
+            if value:
+                print(f"  {name.replace('_', ' ')}: {'; '.join(value) if isinstance(value, list) else value}")
+
+
+@app.command()
+def approve(fingerprint: Fingerprint, data: Data = None) -> None:
+    """Pair a kiosk that has asked to be."""
+    from appliance.sync.hub_side import HubSide
+
+    with _open(data) as store:
+        print(f"Paired {HubSide(store).approve(fingerprint, actor=ACTOR).name}.")
+
+
+@app.command()
+def revoke(fingerprint: Fingerprint, data: Data = None) -> None:
+    """Take nothing more from a kiosk, and send it nothing. Its visits stay."""
+    from appliance.sync.hub_side import HubSide
+
+    with _open(data) as store:
+        print(f"Revoked {HubSide(store).revoke(fingerprint, actor=ACTOR).name}.")
+
+
+@account.command()
+def add(
+    name: Name,
+    role: Annotated[Literal["therapist", "admin"], typer.Option()],
+    from_input: FromInput = False,
+    data: Data = None,
+) -> None:
+    """Add an account."""
+    from appliance.hub.accounts import Role, add_account
+
+    with _open(data) as store:
+        added = add_account(store, name, Role(role), _password(from_input), actor=ACTOR)
+    print(f"Added {added.name} as {role}.")
+
+
+@account.command()
+def password(name: Name, from_input: FromInput = False, data: Data = None) -> None:
+    """Give an account a new password, which signs it out everywhere."""
+    from appliance.hub.accounts import require_account, set_password
+
+    with _open(data) as store:
+        name = require_account(store, name).name
+        set_password(store, name, _password(from_input), actor=ACTOR)
+    print(f"{name} has the new password.")
+
+
+@account.command()
+def disable(name: Name, data: Data = None) -> None:
+    """Keep an account from signing in. Its ratings stay."""
+    _set_disabled(name, True, data)
+
+
+@account.command()
+def enable(name: Name, data: Data = None) -> None:
+    """Let a disabled account sign in again."""
+    _set_disabled(name, False, data)
+
+
+@account.command("list")
+def list_accounts(data: Data = None) -> None:
+    """Every account and its role."""
+    from appliance.hub.accounts import all_accounts
+
+    with _open(data) as store:
+        for each in all_accounts(store):
+            print(f"{each.name}\t{each.role}" + ("\tdisabled" if each.disabled else ""))
+
+
+def _set_disabled(name: str, disabled: bool, data: Path | None) -> None:
+    from appliance.hub.accounts import set_disabled
+
+    with _open(data) as store:
+        set_disabled(store, name, disabled, actor=ACTOR)
+    print(f"{name} is {'disabled' if disabled else 'enabled'}.")
+
+
+def _password(from_input: bool) -> str:
+    if from_input:
+        return sys.stdin.readline().rstrip("\r\n")
+    return str(typer.prompt("Password", hide_input=True, confirmation_prompt=True, err=True))
+
+
+def _open(data: Path | None) -> "Store":
+    from appliance.hub.schema import open_store
+
+    return open_store(data_folder(data))

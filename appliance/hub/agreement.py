@@ -1,0 +1,66 @@
+"""How often the model's estimate agreed with the blind rating that it was hidden from."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from appliance.protocol.summary import BEST_FAS
+from appliance.records.kinds import Origin
+from appliance.records.store import Store
+
+FEWEST_FOR_KAPPA = 20  # ours: on fewer ratings it is mostly chance
+_LEVELS = np.arange(BEST_FAS + 1)
+_EXCESS = _LEVELS[None, :] - _LEVELS[:, None]  # of the estimate over the rating
+
+
+@dataclass(frozen=True, eq=False)
+class Agreement:
+    """A row of `counts` for each rating, and a column for each estimate."""
+
+    counts: NDArray[np.int64] = field(default_factory=lambda: np.zeros(_EXCESS.shape, np.int64))
+
+    @property
+    def ratings(self) -> int:
+        return int(self.counts.sum())
+
+    @property
+    def exact(self) -> float:
+        return float(self.counts.trace() / self.ratings)
+
+    @property
+    def within_one(self) -> float:
+        return float(self.counts[np.abs(_EXCESS) <= 1].sum() / self.ratings)
+
+    @property
+    def bias(self) -> float:
+        """Above zero, the model is kinder than the therapists."""
+        return float((self.counts * _EXCESS).sum() / self.ratings)
+
+    @property
+    def kappa(self) -> float | None:
+        by_chance = (
+            np.outer(self.counts.sum(axis=1), self.counts.sum(axis=0)) * _EXCESS**2
+        ).sum() / self.ratings
+        if self.ratings < FEWEST_FOR_KAPPA or not by_chance:
+            return None
+        return float(1 - (self.counts * _EXCESS**2).sum() / by_chance)
+
+
+@dataclass(frozen=True)
+class Agreements:
+    overall: Agreement
+    by_task: dict[int, Agreement]
+    by_model: dict[str, Agreement]  # of every model, whichever was chosen
+
+
+def agreements(store: Store, origin: Origin, chosen_model: str = "") -> Agreements:
+    found = Agreements(Agreement(), defaultdict(Agreement), defaultdict(Agreement))
+    sql = "SELECT * FROM hub_pair_counts WHERE origin = ? AND count ORDER BY task"
+    for _, model, task, rating, estimate, count in store.query(sql, [origin.value]):
+        found.by_model[model].counts[rating, estimate] += count
+        if chosen_model in ("", model):
+            found.overall.counts[rating, estimate] += count
+            found.by_task[task].counts[rating, estimate] += count
+    return found

@@ -1,0 +1,119 @@
+"""The web application: its routes, its headers, and failures in words."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from http import HTTPStatus
+from pathlib import Path
+from urllib.parse import urlencode
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import RedirectResponse
+from fastapi.staticfiles import StaticFiles
+from fastapi.telemetry import TelemetryConfig
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import MutableHeaders
+from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from appliance.errors import UserError
+from appliance.hub import sync_routes
+from appliance.hub.jobs import Jobs
+from appliance.hub.pages import accounts, data, figures, kiosks, models, people, review, sign_in
+from appliance.hub.schema import open_store
+from appliance.hub.sessions import Clock, Sessions, Tries
+from appliance.hub.site import Hub, own_path, render
+from appliance.hub.templating import environment
+from appliance.records.backup import back_up_if_due
+from appliance.records.database import StoreError
+
+FREE_TRIES_BY_NAME = 5
+FREE_TRIES_BY_ADDRESS = 30  # a clinic's therapists may share one
+BACKUP_CHECK_S = 3600
+HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; media-src 'self'; "
+        "connect-src 'self'; "
+        "form-action 'self'; frame-ancestors 'none'; base-uri 'none'"
+    ),
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+_TITLES = {401: "Not signed in", 403: "Not allowed", 404: "Not found", 413: "Too large", 429: "Please wait"}
+
+
+def create_app(folder: Path, certificate: Path | None = None, clock: Clock = time.monotonic) -> FastAPI:
+    """`certificate` is the one that is served, where that is not the hub's own."""
+    tries = Tries(clock, FREE_TRIES_BY_NAME), Tries(clock, FREE_TRIES_BY_ADDRESS)
+    hub = Hub(open_store(folder), Sessions(clock), *tries, Jobs(folder), environment(), certificate)
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        backups = asyncio.create_task(_keep_backups(hub))
+        with hub.store:
+            yield
+            backups.cancel()
+            hub.jobs.stop_all()
+
+    silent: TelemetryConfig = {"tracing": False, "metrics": False, "logs": False, "auto_configure": False}
+    app = FastAPI(openapi_url=None, lifespan=lifespan, telemetry=silent)
+    app.state.hub = hub
+    for pages in (sign_in, review, people, figures, kiosks, models, data, accounts):
+        app.include_router(pages.router)
+    for router in (sign_in.public, kiosks.uploads, sync_routes.router(folder, certificate)):
+        app.include_router(router)
+    app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
+    for failure in (HTTPException, RequestValidationError, UserError, Exception):
+        app.add_exception_handler(failure, _explain)
+    app.add_middleware(_Headers)
+    return app
+
+
+async def _keep_backups(hub: Hub) -> None:
+    """The first is made soon after the start, for a hub that runs for a few hours at a time."""
+    await asyncio.sleep(BACKUP_CHECK_S / 12)
+    while True:
+        await run_in_threadpool(hub.jobs.start, "backup", back_up_if_due)
+        await asyncio.sleep(BACKUP_CHECK_S)
+
+
+def _explain(request: Request, error: Exception) -> Response:
+    status, problem, headers = HTTPStatus.BAD_REQUEST.value, str(error), None
+    if isinstance(error, HTTPException):
+        status, problem, headers = error.status_code, error.detail, error.headers
+    elif isinstance(error, RequestValidationError):
+        first = error.errors()[0]
+        problem = f"{first['loc'][-1]}: {first['msg']}"
+    elif isinstance(error, StoreError):
+        status = HTTPStatus.SERVICE_UNAVAILABLE
+        if not hasattr(request.state, "user"):
+            problem = "the hub cannot use its records just now: ask the admin to check its disk"
+    elif not isinstance(error, UserError):
+        status, problem = HTTPStatus.INTERNAL_SERVER_ERROR, "the hub met a fault: its log has the details"
+    if status == HTTPStatus.UNAUTHORIZED and request.method == "GET":
+        return RedirectResponse(f"/sign-in?{urlencode({'then': request.url.path})}", HTTPStatus.SEE_OTHER)
+    back = own_path(request.headers.get("referer", "").removeprefix(str(request.base_url).rstrip("/")))
+    title = _TITLES.get(status, "That did not work")
+    response = render(request, "problem.html", status, title=title, problem=problem, back=back)
+    response.headers.update(headers or {})
+    return response
+
+
+class _Headers:
+    """No page, report or video is left in a browser's cache."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                caching = "no-cache" if scope["path"].startswith("/static/") else "no-store"
+                MutableHeaders(scope=message).update(HEADERS | {"Cache-Control": caching})
+            await send(message)
+
+        await self._app(scope, receive, send_with_headers)

@@ -1,0 +1,66 @@
+"""The cohort's recovery, as its page shows it. It reads every visit, so it runs as a job."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from appliance.hub.chart import Chart, Point
+from appliance.records.kinds import Origin
+from appliance.records.store import Store
+from appliance.reports.norms.cohort_report import CohortReport
+from appliance.reports.norms.stored import Selection
+from appliance.reports.norms.stored_cohort import read_stored_cohort
+from appliance.scoring.norms.cohort import FEWEST_PEOPLE, USUAL_MONTHS, Estimate, TimePoint, arm_name
+from appliance.scoring.norms.norm import ONE_SIDED_CUTOFF
+
+
+@dataclass(frozen=True)
+class CohortFigures:
+    source: str
+    beyond: str  # what those beyond the cut-off may be called
+    left_out: dict[str, int]
+    arms: dict[str, list[TimePoint]]
+    made_at: datetime
+
+    @property
+    def charts(self) -> list[Chart]:
+        """Of the times that have people enough to be a group."""
+        groups = {arm: [p for p in points if p.people >= FEWEST_PEOPLE] for arm, points in self.arms.items()}
+        times = sorted({point.months for points in groups.values() for point in points})
+        labels = {float(place): f"{months:g}" for place, months in enumerate(times)}
+
+        def lines(pick: Callable[[TimePoint], Estimate | None], factor: float = 1) -> dict[str, list[Point]]:
+            drawn = {
+                arm: [_point(times.index(p.months), each, factor) for p in points if (each := pick(p))]
+                for arm, points in groups.items()
+            }
+            return {arm: line for arm, line in drawn.items() if line}
+
+        by_months = "By months since the stroke."
+        banded = f"{by_months} The green band is the healthy range."
+        charts = [
+            Chart("Mean Z", banded, lines(lambda p: p.mean), labels, (-1, 2), ONE_SIDED_CUTOFF),
+            Chart(
+                f"People {self.beyond}, %",
+                by_months,
+                lines(lambda p: p.share_impaired, 100),
+                labels,
+                (0, 100),
+            ),
+            Chart("The group's recovery, %", by_months, lines(lambda p: p.recovery, 100), labels, (0, 100)),
+        ]
+        return [chart for chart in charts if chart.lines]
+
+
+def cohort_figures(store: Store, origin: Origin) -> CohortFigures:
+    selection = Selection.of(store, [origin], None)
+    reference = selection.reference()
+    found = read_stored_cohort(selection, reference, USUAL_MONTHS)
+    report = CohortReport(selection.source(reference), found.cohort, found.thresholds, found.verdict)
+    arms = {arm_name(arm): [point for point in report.points if point.arm == arm] for arm in found.cohort}
+    return CohortFigures(report.source, report.beyond, dict(found.left_out), arms, datetime.now(UTC))
+
+
+def _point(x: float, estimate: Estimate, factor: float) -> Point:
+    low, high = (None if end is None else factor * end for end in (estimate.low, estimate.high))
+    return Point(x, factor * estimate.value, low, high)

@@ -1,0 +1,125 @@
+"""The queue and the agreement counts, kept up with the records so that no page has to read them all.
+
+New records mark their visits as stale, and each person's stale visits are then worked out again. Any number
+of processes may do so at once.
+"""
+
+import math
+import time
+from collections.abc import Iterator
+from dataclasses import astuple, dataclass
+from itertools import groupby
+
+from appliance.hub.triage import Triage, tasks_to_rate, triage
+from appliance.records.results import VisitResult
+from appliance.records.store import Store
+from appliance.records.visits import load_visit, visit_records
+
+LOOK_BACK_VISITS = 2
+_RECORDS_AT_ONCE = 20_000
+_VISITS_AT_ONCE = 200
+_MARK = """
+    INSERT OR REPLACE INTO hub_stale
+    SELECT person, visit, max(position) FROM records NOT INDEXED
+    WHERE position > ?1 AND position <= ?2 AND visit IS NOT NULL AND person IS NOT NULL GROUP BY visit
+    UNION ALL
+    SELECT person, visits.id, position FROM records NOT INDEXED JOIN visits USING (person)
+    WHERE position > ?1 AND position <= ?2 AND kind = 'merge'
+"""
+
+Row = tuple[object, ...]
+
+
+@dataclass(frozen=True)
+class _Entry:
+    person: str
+    visit: str
+    day: str
+    triage: Triage
+    pairs: list[Row]
+
+
+def catch_up(store: Store, within_s: float = math.inf) -> bool:
+    """Bring the index up to date, or give up after a time. Return whether it is up to date."""
+    deadline = time.monotonic() + within_s
+    while _mark_stale(store):
+        if time.monotonic() > deadline:
+            return False
+    while stale := store.query(f"SELECT * FROM hub_stale ORDER BY person LIMIT {_VISITS_AT_ONCE}"):
+        worked = []
+        for person, rows in groupby(stale, key=lambda row: row[0]):
+            marks = list(rows)
+            worked.append((marks, list(_entries(store, person, {visit for _, visit, _ in marks}))))
+            if time.monotonic() > deadline:
+                break
+        with store.transaction():
+            for marks, entries in worked:
+                _save(store, marks, entries)
+        if time.monotonic() > deadline:
+            return not store.query("SELECT 1 FROM hub_stale LIMIT 1")
+    return True
+
+
+def last_change(store: Store, but: str = "") -> int:
+    """The position of the last record about a person, `but` for one kind. Figures hold until it moves."""
+    sql = (
+        "SELECT position FROM records NOT INDEXED WHERE person NOT NULL AND kind != ? ORDER BY 1 DESC LIMIT 1"
+    )
+    return next((position for (position,) in store.query(sql, [but])), 0)
+
+
+def _mark_stale(store: Store) -> bool:
+    """Take one stretch of new records. Return whether more are left."""
+    ((seen,),) = store.query("SELECT position FROM hub_seen")
+    if seen >= last_change(store):
+        return False
+    with store.transaction():
+        ((seen,),) = store.query("SELECT position FROM hub_seen")
+        stretch = f"SELECT position FROM records WHERE position > ? ORDER BY 1 LIMIT {_RECORDS_AT_ONCE}"
+        ((last, count),) = store.query(f"SELECT max(position), count(*) FROM ({stretch})", [seen])
+        if count:
+            store.query(_MARK, [seen, last])
+            store.query("UPDATE hub_seen SET position = ?", [last])
+    return bool(count == _RECORDS_AT_ONCE)
+
+
+def _entries(store: Store, person: str, stale: set[str]) -> Iterator[_Entry]:
+    """The stale visits, and those just after them, which are compared with them."""
+    ids = [record.id for record in visit_records(store, person)]
+    loaded: dict[str, VisitResult | None] = {}
+    for place in range(len(ids)):
+        window = ids[max(place - LOOK_BACK_VISITS, 0) : place + 1]
+        if stale.intersection(window):
+            loaded = {id: loaded.get(id) or load_visit(store, id) for id in window}
+            if visit := loaded[ids[place]]:
+                earlier = [other for other in loaded.values() if other and other is not visit]
+                day = str(visit.visit.day)
+                yield _Entry(visit.person, visit.id, day, triage(visit, earlier), _pairs(visit))
+
+
+def _pairs(visit: VisitResult) -> list[Row]:
+    """Each blind rating, with the estimate that was hidden from it."""
+    firsts = (next((r for r in task.ratings if r.blind), None) for task in tasks_to_rate(visit))
+    return [
+        (visit.origin.value, rating.model or "unnamed", rating.task, rating.fas, rating.estimate)
+        for rating in firsts
+        if rating and rating.fas is not None and rating.estimate is not None
+    ]
+
+
+def _save(store: Store, marks: list[Row], entries: list[_Entry]) -> None:
+    """Unless the marks have changed meanwhile, by new records, an erasure or another process."""
+    mark_is = "FROM hub_stale WHERE (person, visit, position) = (?, ?, ?)"
+    if not all(store.query(f"SELECT 1 {mark_is}", mark) for mark in marks):
+        return
+    connection = store.db.conn
+    connection.executemany(f"DELETE {mark_is}", marks)
+    for entry in entries:
+        key = (entry.person, entry.visit)
+        connection.execute("DELETE FROM hub_queue WHERE (person, visit) = (?, ?)", key)
+        connection.execute("DELETE FROM hub_pairs WHERE (person, visit) = (?, ?)", key)
+        if entry.triage.tasks:
+            row = (*key, entry.day, *astuple(entry.triage))
+            connection.execute("INSERT INTO hub_queue VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
+        pairs = [(*key, *pair) for pair in entry.pairs]
+        connection.executemany("INSERT INTO hub_pairs VALUES (?, ?, ?, ?, ?, ?, ?)", pairs)

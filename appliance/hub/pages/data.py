@@ -1,0 +1,77 @@
+"""The admin's page for exports, backups and erasure."""
+
+import tempfile
+import zipfile
+from datetime import date
+from functools import partial
+from pathlib import Path
+from typing import IO, Annotated, Literal
+
+from fastapi import Form, Response
+
+from appliance.errors import UserError
+from appliance.hub.accounts import Role
+from appliance.hub.jobs import Job
+from appliance.hub.site import SignedIn, download, guarded
+from appliance.records import backup, people
+from appliance.records.codes import parse_code
+from appliance.records.database import local_backups
+from appliance.records.kinds import Origin
+from appliance.reports.exports.fhir import write_fhir
+from appliance.reports.exports.selection import Selection, export
+from appliance.reports.exports.tidy import write_csv, write_csv_with_decimal_commas
+from appliance.reports.exports.trc import write_trc
+
+router = guarded(Role.ADMIN)
+Text = Annotated[str, Form()]
+_WRITERS = {
+    "csv": write_csv,
+    "csv-commas": write_csv_with_decimal_commas,
+    "fhir": write_fhir,
+    "trc": write_trc,
+}
+
+
+@router.get("/data")
+def show_data(user: SignedIn) -> Response:
+    backups = [(backup.day_of(path), path.stat().st_size) for path in reversed(local_backups(user.folder))]
+    return user.show("data.html", backups=backups, backing_up=user.hub.jobs.get("backup"))
+
+
+@router.post("/data/export")
+def send_export(
+    user: SignedIn,
+    format: Annotated[Literal["csv", "csv-commas", "fhir", "trc"], Form()],
+    origin: Annotated[Origin, Form()] = Origin.LIVE,
+    code: Text = "",
+    since: Annotated[date | None, Form()] = None,
+) -> Response:
+    def write(file: IO[bytes]) -> None:
+        selection = Selection((origin,), code.strip() or None, since)
+        with tempfile.TemporaryDirectory(prefix="wmft-export-") as scratch:
+            job = Job(user.folder, export, _WRITERS[format], selection, Path(scratch), user.name)
+            job.wait()
+            if job.problem:
+                raise UserError(job.problem.replace(": --origin ", ": "))
+            with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+                for path in sorted(Path(scratch).rglob("*")):
+                    archive.write(path, path.relative_to(scratch))
+
+    return download(f"wmft-{origin}-{format}-{date.today()}.zip", write)
+
+
+@router.post("/data/backup")
+def back_up_now(user: SignedIn) -> Response:
+    user.hub.jobs.start("backup", partial(backup.back_up, actor=user.name))
+    return user.go("/data")
+
+
+@router.post("/data/erase")
+def erase_person(user: SignedIn, code: Text, again: Text) -> Response:
+    if parse_code(code) != parse_code(again):
+        raise UserError("the two codes differ, so nobody was erased")
+    if (person := people.find_by_code(user.store, code)) is None:
+        raise UserError("nobody here has this code")
+    complete = people.erase(user.store, person.id, actor=user.name)
+    rest = "" if complete else " The database's log is in use, and is cleared at the next backup."
+    return user.go("/data", f"The person is erased. Their kiosks follow at their next sync.{rest}")

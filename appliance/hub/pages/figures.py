@@ -1,0 +1,30 @@
+"""Figures over many people, which both roles may see."""
+
+from fastapi import Response
+
+from appliance.hub.accounts import Role
+from appliance.hub.agreement import FEWEST_FOR_KAPPA, agreements
+from appliance.hub.cohort import cohort_figures
+from appliance.hub.index import last_change
+from appliance.hub.site import SignedIn, guarded, index_is_current
+from appliance.records.kinds import Origin
+
+router = guarded(*Role)
+
+
+@router.get("/cohort")
+def show_cohort(user: SignedIn, origin: Origin = Origin.LIVE) -> Response:
+    references = [path.stat().st_mtime_ns for path in sorted(user.folder.glob("references/*.json"))]
+    stamp = (last_change(user.store, but="rating"), references)
+    job = user.hub.jobs.refresh(stamp, cohort_figures, origin)
+    problem = job.problem.removeprefix(f"{user.folder}: ")
+    return user.show("cohort.html", running=job.running, figures=job.result, problem=problem, origin=origin)
+
+
+@router.get("/agreement")
+def show_agreement(user: SignedIn, origin: Origin = Origin.LIVE, model: str = "") -> Response:
+    current = index_is_current(user)
+    found = agreements(user.store, origin, model)
+    return user.show(
+        "agreement.html", found=found, origin=origin, model=model, current=current, fewest=FEWEST_FOR_KAPPA
+    )

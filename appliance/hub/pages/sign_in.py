@@ -1,0 +1,107 @@
+"""Signing in and out, and changing one's own password."""
+
+import math
+import secrets
+from typing import Annotated
+
+from fastapi import APIRouter, Form, HTTPException, Request, Response
+from fastapi.responses import RedirectResponse
+
+from appliance.errors import UserError
+from appliance.hub import accounts, site
+from appliance.hub.accounts import Account, Role
+from appliance.hub.site import SESSION_COOKIE, SignedIn, cookie_flags, cookie_name, hub_of
+from appliance.hub.templating import counted
+from appliance.records.audit import Event, log
+
+FORM_COOKIE = "wmft-sign-in"
+
+public = APIRouter(max_body_size=site.LARGEST_FORM_BYTES)
+router = site.guarded(*Role)
+Text = Annotated[str, Form()]
+
+
+@public.get("/sign-in")
+def sign_in_form(request: Request, then: str = "/") -> Response:
+    return _form(request, then)
+
+
+@public.post("/sign-in")
+def sign_in(
+    request: Request, name: Text = "", password: Text = "", token: Text = "", then: Text = "/"
+) -> Response:
+    site.check_token(request, token, request.cookies.get(cookie_name(request, FORM_COOKIE), ""))
+    try:
+        account = _authenticate(request, name, password)
+    except HTTPException as refusal:
+        response = _form(request, then, refusal.status_code, refusal.detail)
+        response.headers.update(refusal.headers or {})
+        return response
+    hub = hub_of(request)
+    log(hub.store, Event.SIGNED_IN, account.name, detail=f"from {_address(request)}")
+    session = hub.sessions.start(account.name, account.password_hash)
+    response = RedirectResponse(site.own_path(then), 303)
+    response.set_cookie(cookie_name(request, SESSION_COOKIE), session.token, **cookie_flags(request))
+    return response
+
+
+@router.get("/")
+def home(user: SignedIn) -> Response:
+    return RedirectResponse(f"/{user.menu[0].lower()}", 303)
+
+
+@router.post("/sign-out")
+def sign_out(request: Request, user: SignedIn) -> Response:
+    user.hub.sessions.end(user.session)
+    user.log(Event.SIGNED_OUT)
+    response = RedirectResponse("/sign-in", 303)
+    response.delete_cookie(cookie_name(request, SESSION_COOKIE), **cookie_flags(request))
+    return response
+
+
+@router.get("/password")
+def password_form(user: SignedIn) -> Response:
+    return user.show("password.html", shortest=accounts.SHORTEST_PASSWORD)
+
+
+@router.post("/password")
+def change_password(request: Request, user: SignedIn, current: Text, new: Text, again: Text) -> Response:
+    if new != again:
+        raise UserError("the two new passwords differ")
+    _authenticate(request, user.name, current)
+    user.session.password_hash = accounts.set_password(
+        user.store, user.name, new, actor=user.name
+    ).password_hash
+    return user.go("/", "Your password is changed, and you are signed out everywhere else.")
+
+
+def _authenticate(request: Request, name: str, password: str) -> Account:
+    hub, address, name = hub_of(request), _address(request), accounts.normal_name(name)[:100]
+    if not (wait_s := hub.tries_by_address.take(address)) and (wait_s := hub.tries_by_name.take(name)):
+        hub.tries_by_address.give_back(address)
+    if wait_s := math.ceil(wait_s):
+        wait = counted(wait_s, "second") if wait_s <= 90 else counted(math.ceil(wait_s / 60), "minute")
+        raise HTTPException(429, f"Too many tries. Wait {wait}.", {"Retry-After": str(wait_s)})
+    account = accounts.find_account(hub.store, name)
+    if not accounts.password_opens(account, password) or account is None:
+        # A name that is nobody's may be a password typed in the wrong box, so it is not kept.
+        log(hub.store, Event.SIGN_IN_REFUSED, name if account else "unknown name", detail=f"from {address}")
+        raise HTTPException(403, "The name or the password is wrong.")
+    hub.tries_by_name.forget(name)
+    hub.tries_by_address.give_back(address)
+    return account
+
+
+def _address(request: Request) -> str:
+    return request.client.host if request.client else "unknown"
+
+
+def _form(request: Request, then: str, status: int = 200, problem: str = "") -> Response:
+    cookie = cookie_name(request, FORM_COOKIE)
+    token = request.cookies.get(cookie) or secrets.token_urlsafe()
+    first = not accounts.all_accounts(hub_of(request).store)
+    response = site.render(
+        request, "sign_in.html", status, form_token=token, then=then, problem=problem, first=first
+    )
+    response.set_cookie(cookie, token, **cookie_flags(request))
+    return response

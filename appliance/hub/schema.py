@@ -1,0 +1,91 @@
+"""The hub's own tables, in the store's database so that backup and erasure reach them.
+
+A migration is never changed once it is released; add another.
+"""
+
+from pathlib import Path
+
+from sqlite_utils import Database, Migrations
+
+from appliance.records.store import Store
+
+migrations = Migrations("hub")
+
+
+def open_store(folder: Path) -> Store:
+    store = Store.open(folder)
+    try:
+        store.migrate(migrations)
+    except BaseException:
+        store.close()
+        raise
+    return store
+
+
+@migrations()
+def first_tables(db: Database) -> None:
+    db.executescript(
+        """
+        CREATE TABLE hub_accounts (
+            name TEXT PRIMARY KEY,
+            role TEXT NOT NULL,
+            password_hash TEXT NOT NULL,
+            disabled INTEGER NOT NULL DEFAULT 0
+        );
+
+        -- The rest is derived from the records by index.py.
+        CREATE TABLE hub_seen (position INTEGER NOT NULL);
+        INSERT INTO hub_seen VALUES (0);
+
+        CREATE TABLE hub_stale (
+            person TEXT NOT NULL,
+            visit TEXT NOT NULL,
+            position INTEGER NOT NULL,
+            PRIMARY KEY (person, visit)
+        ) WITHOUT ROWID;
+
+        CREATE TABLE hub_queue (
+            person TEXT NOT NULL,
+            visit TEXT NOT NULL,
+            day TEXT NOT NULL,
+            tasks INTEGER NOT NULL,
+            rated INTEGER NOT NULL,
+            doubtful INTEGER NOT NULL,
+            worsening INTEGER NOT NULL,
+            urgency INTEGER NOT NULL,
+            PRIMARY KEY (person, visit)
+        ) WITHOUT ROWID;
+        CREATE INDEX hub_waiting ON hub_queue (urgency DESC, day) WHERE rated < tasks;
+        CREATE INDEX hub_reviewed ON hub_queue (day DESC) WHERE rated = tasks;
+
+        CREATE TABLE hub_pairs (
+            person TEXT NOT NULL,
+            visit TEXT NOT NULL,
+            origin TEXT NOT NULL,
+            model TEXT NOT NULL,
+            task INTEGER NOT NULL,
+            rating INTEGER NOT NULL,
+            estimate INTEGER NOT NULL
+        );
+        CREATE INDEX hub_pairs_by_visit ON hub_pairs (person, visit);
+
+        CREATE TABLE hub_pair_counts (
+            origin TEXT NOT NULL,
+            model TEXT NOT NULL,
+            task INTEGER NOT NULL,
+            rating INTEGER NOT NULL,
+            estimate INTEGER NOT NULL,
+            count INTEGER NOT NULL,
+            PRIMARY KEY (origin, model, task, rating, estimate)
+        ) WITHOUT ROWID;
+        CREATE TRIGGER hub_pair_added AFTER INSERT ON hub_pairs BEGIN
+            INSERT INTO hub_pair_counts VALUES (new.origin, new.model, new.task, new.rating, new.estimate, 1)
+            ON CONFLICT DO UPDATE SET count = count + 1;
+        END;
+        CREATE TRIGGER hub_pair_removed AFTER DELETE ON hub_pairs BEGIN
+            UPDATE hub_pair_counts SET count = count - 1
+            WHERE (origin, model, task, rating, estimate)
+                = (old.origin, old.model, old.task, old.rating, old.estimate);
+        END;
+        """
+    )

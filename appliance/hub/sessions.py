@@ -1,0 +1,107 @@
+"""Who is signed in, and who has to wait after wrong passwords. Both live in memory only."""
+
+import secrets
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+
+Clock = Callable[[], float]
+
+IDLE_LIMIT_S = 30 * 60
+LIFETIME_S = 12 * 3600
+REVIEW_HELD_S = 5 * 60
+SESSIONS_PER_ACCOUNT = 10
+FIRST_WAIT_S = 15
+LONGEST_WAIT_S = 15 * 60
+FORGIVEN_AFTER_S = 3600
+MOST_KEYS = 100_000
+
+
+@dataclass
+class Session:
+    token: str
+    csrf_token: str
+    account: str
+    password_hash: str  # at sign-in, so that a new password ends the session
+    started_s: float
+    used_s: float
+    notice: str = ""  # shown once, on the next page
+    visit: str = ""  # the last one that was opened
+
+
+class Sessions:
+    def __init__(self, clock: Clock) -> None:
+        self._clock = clock
+        self._open: dict[str, Session] = {}
+        self._lock = threading.Lock()
+
+    def start(self, account: str, password_hash: str) -> Session:
+        now = self._clock()
+        session = Session(secrets.token_urlsafe(), secrets.token_urlsafe(), account, password_hash, now, now)
+        with self._lock:
+            own = [token for token, other in self._open.items() if other.account == account]
+            for token in own[: 1 - SESSIONS_PER_ACCOUNT]:
+                del self._open[token]
+            self._open[session.token] = session
+        return session
+
+    def find(self, token: str) -> Session | None:
+        """The session, if it has not expired. Finding it counts as use."""
+        now = self._clock()
+        session = self._open.get(token)
+        if session is None or now - session.used_s > IDLE_LIMIT_S or now - session.started_s > LIFETIME_S:
+            return None
+        session.used_s = now
+        return session
+
+    def other_reviewers(self, account: str) -> dict[str, str]:
+        """The visits that other accounts have open, each with the account's name."""
+        recently_s = self._clock() - REVIEW_HELD_S
+        with self._lock:
+            others = [other for other in self._open.values() if other.account != account]
+        return {other.visit: other.account for other in others if other.visit and other.used_s > recently_s}
+
+    def end(self, session: Session) -> None:
+        with self._lock:
+            self._open.pop(session.token, None)
+
+
+class Tries:
+    """A few free tries for each key, then a wait that doubles.
+
+    A try is counted before its password is checked, so that many sent at once gain nothing.
+    """
+
+    def __init__(self, clock: Clock, free: int) -> None:
+        self._clock = clock
+        self._free = free
+        self._tries: dict[str, tuple[int, float]] = {}  # how many and the last one's time, oldest first
+        self._lock = threading.Lock()
+
+    def take(self, key: str) -> float:
+        """Count a try and return 0, or return the seconds until the next is allowed."""
+        with self._lock:
+            now = self._clock()
+            count, last_s = self._tries.get(key, (0, now))
+            if now - last_s > FORGIVEN_AFTER_S:
+                count = 0
+            if count >= self._free:
+                wait_s: float = min(FIRST_WAIT_S * 2 ** (count - self._free), LONGEST_WAIT_S)
+                if now < last_s + wait_s:
+                    return last_s + wait_s - now
+            self._tries.pop(key, None)
+            self._tries[key] = (count + 1, now)
+            if len(self._tries) > MOST_KEYS:
+                del self._tries[next(iter(self._tries))]
+            return 0
+
+    def give_back(self, key: str) -> None:
+        """Uncount one try."""
+        with self._lock:
+            if key in self._tries:
+                count, last_s = self._tries[key]
+                self._tries[key] = (max(count - 1, 0), last_s)
+
+    def forget(self, key: str) -> None:
+        with self._lock:
+            self._tries.pop(key, None)

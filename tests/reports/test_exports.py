@@ -1,0 +1,220 @@
+import csv
+import io
+import json
+from dataclasses import replace
+
+import frictionless
+import numpy as np
+import pytest
+from fhirclient.models.bundle import Bundle
+from fhirclient.models.codesystem import CodeSystem
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from trc import TRCData
+
+from appliance.motion.recording import Recording
+from appliance.motion.skeleton import Joint
+from appliance.protocol.summary import Status
+from appliance.protocol.tasks import Arm
+from appliance.records import people, visits
+from appliance.records.kinds import Audit, Ending, Note, Origin, Person, Rating, Trial
+from appliance.records.store import Store
+from appliance.reports.exports import fhir, tidy
+from appliance.reports.exports.selection import Selection, export
+from appliance.reports.exports.spreadsheet import as_text
+from appliance.scoring.score import Attempt
+from tests.hub import clinic
+from tests.records import making
+
+FORMULA = '=HYPERLINK("x","Café, 東京");+1\n@SUM(A1)'
+
+
+@pytest.fixture
+def store(tmp_path):
+    """A live visit with a task of each status, and a simulated visit of someone else."""
+    with Store.open(tmp_path / "data") as store:
+        person = making.enrol(store)
+        visit = clinic.begin(store, person, centre=FORMULA)
+        positions = making.noise().positions_m.copy()
+        positions[3, Joint.WristLeft] = np.nan
+        recording = Recording.of(100 + np.arange(60) / 30, positions)
+        features = {"trunk_max_m": 0.05, "sparc": -1.5, "index_of_curvature": None}
+        for number, (fas, time_s) in enumerate([(3, 2.5), (4, 1.5), (4, 2.0)], 1):
+            score = making.made_up_score(3, fas=fas, time_s=time_s, features=features, onset_s=100.75)
+            visits.save_trial(store, visit, Trial(3, Arm.LEFT, number, Attempt(100.5)), recording, score)
+        visits.save_trial(store, visit, Trial(5, Arm.LEFT), None, making.made_up_score(5, fas=1))
+        visits.save_trial(store, visit, Trial(6, Arm.LEFT, skipped="choice"))
+        lost = replace(making.made_up_score(8), status=Status.NOT_TRACKED, fas=None)
+        visits.save_trial(store, visit, Trial(8, Arm.LEFT), None, lost)
+        visits.end_visit(store, visit, Ending.FINISHED)
+        visits.add_rating(store, visit, Rating(3, Arm.LEFT, 2, "therapist", True))
+        visits.add_rating(store, visit, Rating(3, Arm.LEFT, 3, "therapist", False, FORMULA))
+        visits.add_note(store, visit, Note("-tired"))
+        clinic.summary_visit(store, making.enrol(store, Person()), "2026-07-01", origin=Origin.SIMULATED)
+        yield store
+
+
+@pytest.fixture
+def exported(store, wmft, tmp_path):
+    def run(kind, *options):
+        out = tmp_path / f"out{len(list(tmp_path.iterdir()))}"
+        ran = wmft("export", kind, "--out", out, "--data", store.folder, *options)
+        assert ran.status == 0, ran.err
+        return out
+
+    return run
+
+
+def tables(out):
+    package = frictionless.Package(str(out / "datapackage.json"))
+    report = package.validate()
+    assert report.valid, report.flatten(["message"])
+    return {each.name: [row.to_dict() for row in each.read_rows()] for each in package.resources}
+
+
+def columns(rows, *names):
+    return [tuple(row[name] for name in names) for row in rows]
+
+
+def test_the_tables_read_back_with_their_types_and_missing_is_never_zero(exported):
+    found = tables(exported("csv"))
+    assert columns(
+        found["tasks"], "task", "status", "time_s", "fas", "fas_basis", "fas_estimated", "fas_blind"
+    ) == [
+        (3, "done", 2, 3, "confirmed", 4, 2),
+        (5, "unable", 120, 1, "estimated", 1, None),
+        (6, "skipped", None, None, None, None, None),
+        (8, "not_tracked", None, None, None, None, None),
+    ]
+    totals = columns(found["totals"], "tasks", "fas_total", "fas_possible", "fas_basis", "mean_rate_per_min")
+    assert totals == [(2, 4, 10, "mixed", 15)]
+    assert columns(found["people"], "birth_year", "stroke_year", "stroke_month") == [(1951, 2025, 3)]
+    assert columns(found["ratings"], "fas_rated", "blind") == [(2, True), (3, False)]
+    features = dict(columns(found["features"][:3], "feature", "value"))
+    assert features["sparc"] == -1.5 and features["index_of_curvature"] is None
+
+
+def test_decimal_commas_read_back_as_the_same_tables(exported):
+    commas = exported("csv", "--decimal-comma")
+    assert ";sparc;-1,5;" in (commas / "features.csv").read_text(encoding="utf-8")
+    assert tables(commas) == tables(exported("csv"))
+
+
+def test_the_dictionary_explains_every_column_of_every_file(exported):
+    out = exported("csv")
+    files = {path.name: path.read_bytes() for path in out.glob("*.csv")}
+    assert all(content.startswith(b"\xef\xbb\xbf") for content in files.values())
+    read = {name: csv.DictReader(io.StringIO(content.decode("utf-8-sig"))) for name, content in files.items()}
+    explained = {(row["file"], row["column"]) for row in read.pop("dictionary.csv") if row["meaning"]}
+    assert explained == {(name, column) for name, table in read.items() for column in table.fieldnames}
+    assert {column for _, column in explained} == set(tidy.COLUMNS)
+
+
+def test_text_stays_whole_and_is_no_formula(exported):
+    found = tables(exported("csv"))
+    safe = '\'=HYPERLINK("x","Café, 東京");\'+1\n\'@SUM(A1)'
+    assert (found["visits"][0]["centre"], found["ratings"][1]["text"]) == (safe, safe)
+    assert found["notes"][0]["text"] == "'-tired"
+
+
+@settings(max_examples=300)
+@given(st.text('=+-@,;\t\r\n "a\x00', max_size=8), st.sampled_from(",;"), st.sampled_from(",;\t"))
+def test_no_cell_is_a_formula_even_when_opened_with_the_wrong_separator(text, written, read):
+    file = io.StringIO(newline="")
+    csv.writer(file, delimiter=written).writerow(["id", as_text(text), "end"])
+    cells = [
+        cell for row in csv.reader(io.StringIO(file.getvalue(), newline=""), delimiter=read) for cell in row
+    ]
+    assert not any(cell.lstrip().startswith(tuple("=+-@")) for cell in cells)
+    assert as_text(text).replace("'", "") == text.replace("\x00", " ")
+
+
+def test_fhir_reads_back_as_r4_and_says_what_is_estimated(exported):
+    out = exported("fhir")
+    [file] = out.glob("Bundle-*.json")
+    bundle = Bundle(json.loads(file.read_bytes()), strict=True)
+    system = CodeSystem(json.loads((out / "CodeSystem-wmft-kiosk.json").read_bytes()), strict=True)
+    patient, encounter, *observations = (entry.resource for entry in bundle.entry)
+    assert (bundle.type, patient.gender, patient.birthDate.as_json()) == ("collection", "female", "1951")
+    assert (encounter.status, encounter.class_fhir.code, patient.meta) == ("finished", "AMB", None)
+    by_code = {each.code.coding[0].code: each for each in observations}
+    assert by_code.keys() <= {concept.code for concept in system.concept} and system.url == fhir.SYSTEM
+    said = {
+        code: (each.status, each.valueInteger, each.method and each.method.coding[0].code)
+        for code, each in by_code.items()
+    }
+    assert said["t3-fas"] == ("final", 3, "confirmed") and said["t5-fas"] == ("preliminary", 1, "estimated")
+    assert said["fas-total"] == ("preliminary", 4, "mixed") and said["t6-fas"] == ("cancelled", None, None)
+    assert (by_code["t3-time"].valueQuantity.value, by_code["t3-time"].valueQuantity.code) == (2.0, "s")
+    assert [by_code[code].dataAbsentReason.coding[0].code for code in ("t6-time", "t8-fas")] == [
+        "not-performed",
+        "error",
+    ]
+    urls = [entry.fullUrl for entry in bundle.entry]
+    assert len(set(urls)) == len(urls)
+    assert {(each.subject.reference, each.encounter.reference) for each in observations} == {tuple(urls[:2])}
+    assert (exported("fhir") / file.name).read_bytes() == file.read_bytes()
+
+
+def test_simulated_visits_go_out_only_by_name_and_marked_as_test_data(exported):
+    assert columns(tables(exported("csv"))["visits"], "origin") == [("live",)]
+    [file] = exported("fhir", "--origin", "simulated").glob("Bundle-*.json")
+    bundle = Bundle(json.loads(file.read_bytes()), strict=True)
+    assert {entry.resource.meta.security[0].code for entry in bundle.entry} == {"HTEST"}
+    assert bundle.entry[0].resource.birthDate is None
+
+
+def test_trc_reads_back_as_the_stored_skeleton(exported, store):
+    out = exported("trc")
+    with (out / "index.csv").open(encoding="utf-8-sig") as file:
+        index = list(csv.DictReader(file))
+    assert columns(index, "task", "go_s", "onset_s") == [("3", "0.5", "0.75")] * 3
+    stored, read = visits.load_recording(store, index[0]["trial_id"]), TRCData()
+    read.load(out / index[0]["file"])
+    assert (read["NumFrames"], read["Units"], read["DataRate"]) == (60, "m", 30)
+    assert read["Markers"] == [joint.name for joint in Joint]
+    np.testing.assert_allclose(read["Time"], stored.times_s - 100, atol=1e-4)
+    np.testing.assert_array_equal(np.stack([read[joint.name] for joint in Joint], axis=1), stored.positions_m)
+
+
+def test_one_person_is_exported_with_their_duplicates_visits_and_it_is_audited(exported, store):
+    kept = people.profile(store, people.everyone(store)[0])
+    duplicate = making.enrol(store)
+    clinic.summary_visit(store, duplicate, "2026-08-01")
+    clinic.summary_visit(store, making.enrol(store), "2026-08-01")
+    people.merge(store, duplicate.id, kept.id)
+    assert (
+        columns(tables(exported("csv", "--person", duplicate.code))["visits"], "person_id")
+        == [(kept.id,)] * 2
+    )
+    assert store.latest(Audit)[0].content == Audit("exported", "command line", kept.id, "csv, visits: 2")
+    assert len(tables(exported("csv", "--since", "2026-08-01"))["visits"]) == 2
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["csv", "--since", "2026-07-01"], "no live visit since 2026-07-01 to export; to export the others"),
+        (["csv", "--person", "123"], "a code has 8 digits"),
+        (["csv", "--origin", "real"], "'real' is not one of live, simulated, replayed"),
+        (["trc", "--origin", "simulated"], "none of these visits has a skeleton"),
+    ],
+)
+def test_a_refused_export_names_the_cause_and_leaves_nothing(store, wmft, tmp_path, arguments, words):
+    ran = wmft("export", *arguments, "--out", tmp_path / "out", "--data", store.folder)
+    assert ran.status == 2 and words in ran.err and [path.name for path in tmp_path.iterdir()] == ["data"]
+
+
+def test_an_export_never_overwrites_and_a_failed_one_leaves_no_part(store, wmft, tmp_path):
+    assert (
+        "something there already" in wmft("export", "csv", "--out", store.folder, "--data", store.folder).err
+    )
+
+    def write_until_full(store, subjects, out):
+        tidy.write_csv(store, subjects, out)
+        raise OSError("no space left")
+
+    (tmp_path / "stick").mkdir()
+    with pytest.raises(OSError, match="no space"):
+        export(store, write_until_full, Selection(), tmp_path / "stick", "test")
+    assert list((tmp_path / "stick").iterdir()) == []
