@@ -35,6 +35,10 @@ class Failure:
     problem: str
 
 
+class Opened:
+    """The first thing that a capture process sends, if the sensor opens."""
+
+
 def capture(make_sensor: Callable[[], Sensor], frames: Pipe, messages: Pipe) -> None:
     """Send frames until `messages` closes, which it also does when the parent is killed."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is for the parent, which then closes this
@@ -58,6 +62,7 @@ def _relay(sensor: Sensor, frames: Pipe, inbox: SimpleQueue[object], stop: threa
     receive = getattr(sensor, "receive", lambda message: None)
     sensor.open()
     try:
+        frames.send(Opened())
         while True:
             stopping = stop.is_set()
             while not inbox.empty():

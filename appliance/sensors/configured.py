@@ -46,7 +46,9 @@ def make_sensor(folder: Path, settings: SensorSettings) -> Sensor:
     return PoseSensor(webcam, kind, folder)
 
 
-def open_feed(folder: Path, settings: SensorSettings | None = None, patience: Patience | None = None) -> ProcessFeed:
+def open_feed(
+    folder: Path, settings: SensorSettings | None = None, patience: Patience | None = None
+) -> ProcessFeed:
     """Start capture, or raise `SensorError` if software is missing.
 
     A device that is only unplugged gives a feed whose health is `MISSING` until it is plugged in.

@@ -14,7 +14,7 @@ from typing import Self
 import numpy as np
 
 from appliance.motion.recording import SensorKind
-from appliance.sensors.capture import CLOSING_TIME_S, Failure, Pipe, capture
+from appliance.sensors.capture import CLOSING_TIME_S, Failure, Opened, Pipe, capture
 from appliance.sensors.interface import Frame, Health, Sensor
 
 BACKLOG_FRAMES = 18_000  # ten minutes without a poll; older frames are then dropped
@@ -28,10 +28,11 @@ log = logging.getLogger(__name__)
 class Patience:
     """How long the watchdog waits."""
 
-    start_s: float = 20.0  # for a process's first frame; a Kinect takes several seconds
+    start_s: float = 15.0  # for the first frame of an open sensor; a Kinect takes several seconds
     quiet_s: float = 1.0  # without a new frame, before the feed says that it is recovering
     restart_s: float = 4.0  # without a new frame, before the process is replaced
     retry_s: float = 2.0  # between attempts while the sensor is missing
+    open_s: float = 60.0  # for a new process to load its libraries and open the sensor
     repeats_are_frozen: bool = True  # False for a back end that holds a pose exactly, as a replay may
 
 
@@ -119,11 +120,14 @@ class ProcessFeed:
     def _watch(self, frames: Pipe) -> None:
         """Take in one process's frames until it fails or the feed closes."""
         heard_s, started, frozen = time.perf_counter(), False, False
+        first_frame_s = self._patience.open_s
         while not self._closing.is_set():
             news = _next_news(frames)
             if isinstance(news, Failure):
                 self._report(Health.RECOVERING if started else Health.MISSING, news.problem)
                 return
+            if isinstance(news, Opened):
+                heard_s, first_frame_s = time.perf_counter(), self._patience.start_s
             if isinstance(news, Frame) and not (frozen := self._is_frozen(news)):
                 heard_s, started, self._latest = time.perf_counter(), True, news
                 self._frames.append(news)
@@ -134,7 +138,7 @@ class ProcessFeed:
                 self._report(Health.RECOVERING, f"{fault}; if this lasts, {_CHECK_CABLES}")
                 if silent_s > self._patience.restart_s:
                     return
-            elif not started and silent_s > self._patience.start_s:
+            elif not started and silent_s > first_frame_s:
                 self._report(Health.MISSING, f"{fault}; {_CHECK_CABLES}")
                 return
 

@@ -52,10 +52,13 @@ def video_notice(folder: Path) -> str:
     )
 
 
+def nearest_folder(folder: Path) -> Path:
+    """The folder, or the one that it would be made in."""
+    return next(path for path in (folder, *folder.absolute().parents) if path.exists())
+
+
 def free_bytes(folder: Path) -> int:
-    """On the disk that holds the folder, or will."""
-    folder = folder.absolute()
-    return shutil.disk_usage(next(path for path in (folder, *folder.parents) if path.exists())).free
+    return shutil.disk_usage(nearest_folder(folder)).free
 
 
 class Filming:
@@ -76,13 +79,13 @@ class Filming:
         if self.notice:
             self._measure_again()
             return
-        self._draft = video_path(self._folder, str(person_id), uuid.uuid4().hex).with_suffix(_DRAFT_ENDING)
+        self._draft = video_path(self._folder, person_id, uuid.uuid4().hex).with_suffix(_DRAFT_ENDING)
         self._feed.send(StartVideo(self._draft))
 
     def keep(self, trial_id: str) -> None:
         if (draft := self._draft) is not None:
             self._draft = None
-            self._feed.send(EndVideo(draft, video_path(self._folder, draft.parent.name, str(trial_id))))
+            self._feed.send(EndVideo(draft, video_path(self._folder, draft.parent.name, trial_id)))
             self._measure_again()
 
     def discard(self) -> None:

@@ -11,6 +11,8 @@ from appliance.protocol.tasks import Arm
 from appliance.sensors.interface import Body, Frame
 
 FLOOR = (0.0, 0.951, -0.309, 1.46)  # seen from 1.46 m, looking 18° down
+# The public clips, and whether the left arm moves too. Model-labelled from their frames: the right always does.
+CLIPS = {"eat": False, "hungry": False, "please": False, "school": True, "thanks": False, "want": True}
 _RIGHT_HALF_M = {
     "SpineBase": (0, -0.40, 1.55), "SpineMid": (0, -0.10, 1.52), "SpineShoulder": (0, 0.12, 1.50),
     "Neck": (0, 0.19, 1.50), "Head": (0, 0.33, 1.48), "Shoulder": (0.18, 0.09, 1.50),
@@ -38,12 +40,12 @@ def seated(raised=0.0):
 
 def frames_of(joints_m, first=0, noise_m=0.001, step=1, others=()):
     """A frame for each (25, 3) array, or an empty one for None. `others` stand by in every frame."""
-    rng, tracked = np.random.default_rng(first), np.full(25, 2, np.uint8)
+    rng = np.random.default_rng(first)
     return [
         Frame(
             (first + index * step) / 30,
             tuple(
-                Body(2**56 + number, places_m + rng.normal(0, noise_m, (25, 3)), tracked)
+                Body(2**56 + number, places_m + rng.normal(0, noise_m, (25, 3)), np.full(25, 2, np.uint8))
                 for number, places_m in enumerate([*others, person_m])
                 if places_m is not None
             ),
@@ -82,3 +84,11 @@ def write_video(path, pictures, rate=30, rotation_deg=0):
             container.mux(stream.encode(av.VideoFrame.from_ndarray(np.ascontiguousarray(picture))))
         container.mux(stream.encode())
     return path
+
+
+def arm_found(recording):
+    """Frames whose right shoulder and elbow lie right of the spine, with the wrist a forearm away."""
+    joints_m = recording.positions_m
+    forearm_m = np.linalg.norm(joints_m[:, Joint.WristRight] - joints_m[:, Joint.ElbowRight], axis=1)
+    on_the_right = joints_m[:, Joint.SpineMid, 0] < joints_m[:, [Joint.ShoulderRight, Joint.ElbowRight], 0].T
+    return on_the_right.all(axis=0) & (forearm_m < 0.35)

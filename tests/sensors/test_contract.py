@@ -37,7 +37,9 @@ def windows_kinect(windows, kinect):
         kinect.play(frames_of([SKELETONS[state.scene]], first=state.count))
         return ask("read", timeout_s)
 
-    sensor = SimpleNamespace(kind=ask("kind"), open=partial(ask, "open"), read=read, close=partial(ask, "close"))
+    sensor = SimpleNamespace(
+        kind=ask("kind"), open=partial(ask, "open"), read=read, close=partial(ask, "close")
+    )
     return sensor, partial(setattr, state, "scene"), partial(windows.call, on_windows.now_s)
 
 

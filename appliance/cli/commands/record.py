@@ -1,17 +1,18 @@
 """`wmft record`."""
 
+import sys
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from appliance.cli.options import Data, data_folder
+from appliance.cli.progress import Report, show_progress
 from appliance.errors import UserError
 from appliance.sensors.settings import Device, SensorSettings
 
 if TYPE_CHECKING:
-    from rich.progress import Progress
-
     from appliance.motion.recording import Recording
 
 app = typer.Typer()
@@ -32,21 +33,20 @@ def record(
     data: Data = None,
 ) -> None:
     """Save a skeleton CSV, which `score` and `demo --replay` read. Ctrl+C ends it early and keeps it."""
-    from rich.console import Console
-    from rich.progress import Progress
-
     from appliance.folder import write_atomically
     from appliance.motion.files import format_csv
 
     if video and sensor:
         raise UserError("give --video or --sensor, not both")
     _check_target(out, overwrite)
-    console = Console(stderr=True)
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
+    with show_progress() as report:
         if video:
-            recording, fault = _from_video(video, mirrored, data_folder(data), progress), ""
+            from appliance.sensors.video_file import read_video
+
+            progress = partial(report, "Finding the joints")
+            recording, fault = read_video(video, data_folder(data), mirrored=mirrored, progress=progress), ""
         else:
-            recording, fault = _from_sensor(sensor, seconds, data_folder(data), progress)
+            recording, fault = _from_sensor(sensor, seconds, data_folder(data), report)
     seen = recording.states.any(axis=1)
     if seen.sum() < 2:
         raise UserError(fault or f"{video or 'the sensor'}: nobody was in view, so nothing was saved")
@@ -71,19 +71,8 @@ def _check_target(out: Path, overwrite: bool) -> None:
         raise UserError(f"{out}: cannot be written: {error.strerror}") from error
 
 
-def _from_video(video: Path, mirrored: bool, folder: Path, progress: "Progress") -> "Recording":
-    from appliance.sensors.video_file import read_video
-
-    bar = progress.add_task("Finding the joints", total=None)
-
-    def show(done_s: float, total_s: float | None) -> None:
-        progress.update(bar, completed=done_s, total=total_s)
-
-    return read_video(video, folder, mirrored=mirrored, progress=show)
-
-
 def _from_sensor(
-    device: Device | None, seconds: float, folder: Path, progress: "Progress"
+    device: Device | None, seconds: float, folder: Path, report: Report
 ) -> tuple["Recording", str]:
     from appliance.motion.files import LONGEST_S
     from appliance.sensors.configured import open_feed
@@ -92,13 +81,8 @@ def _from_sensor(
     if not 0 < seconds < LONGEST_S:
         raise UserError(f"--seconds must be above 0 and below {LONGEST_S:g}")
     settings = SensorSettings.load(folder)
-    bar = progress.add_task("Starting the sensor", total=None)
-
-    def show(done_s: float) -> None:
-        progress.update(bar, description="Recording", completed=done_s, total=seconds)
-
     with open_feed(folder, settings.model_copy(update={"device": device or settings.device})) as feed:
         wait_for_frames(feed)
-        progress.update(bar, description="Waiting for someone to come into view")
-        result = take(feed, seconds, WAIT_FOR_SOMEONE_S, show)
+        print("Recording starts when someone is in view.", file=sys.stderr)
+        result = take(feed, seconds, WAIT_FOR_SOMEONE_S, lambda done_s: report("Recording", done_s, seconds))
     return result.recording(), result.fault

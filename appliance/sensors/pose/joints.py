@@ -21,7 +21,7 @@ _MIDLINE = {
     "Head": {_EAR: 1.0},
 }
 _SIDED = {
-    "Shoulder": {_SHOULDER: 1.0},
+    "Shoulder": {_SHOULDER: 0.94, _HIP: 0.06},  # the landmark is above the joint
     "Elbow": {_ELBOW: 1.0},
     "Wrist": {_WRIST: 1.0},
     "Hand": {_WRIST: 0.3, _LITTLE: 0.35, _INDEX: 0.35},

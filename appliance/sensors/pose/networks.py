@@ -12,6 +12,7 @@ from PIL import Image
 
 from appliance.motion.skeleton import Floats
 from appliance.sensors.pictures import Picture
+from appliance.sensors.quiet import quietly
 
 BODY_POINTS = 33  # then come the two points that frame the next crop, and four unused ones
 _CROP_MARGIN = 1.25
@@ -62,7 +63,8 @@ class Landmarks(NamedTuple):
 class _Network:
     def __init__(self, content: bytes) -> None:
         self._interpreter = Interpreter(model_content=content, num_threads=1)
-        self._interpreter.allocate_tensors()
+        with quietly():
+            self._interpreter.allocate_tensors()
         (entry,) = self._interpreter.get_input_details()
         self.side = int(entry["shape"][1])
         self._input = self._interpreter.tensor(entry["index"])

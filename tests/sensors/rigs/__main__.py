@@ -42,7 +42,17 @@ def build_wine():
     """A Windows Python with the project's dependencies and pykinect2, and the DLLs in System32."""
     python = WINDOWS / "python"
     if not (python / "python.exe").exists():
-        run("micromamba", "create", "-yq", "-p", python, "--platform=win-64", "-c", "conda-forge", "python=3.11")
+        run(
+            "micromamba",
+            "create",
+            "-yq",
+            "-p",
+            python,
+            "--platform=win-64",
+            "-c",
+            "conda-forge",
+            "python=3.11",
+        )
     run(
         *("uv", "pip", "install", "--quiet", "--python", sys.executable, "--python-version=3.11"),
         *("--python-platform=x86_64-pc-windows-msvc", "--target", python / "Lib" / "site-packages"),

@@ -13,7 +13,9 @@ def as_kinect_sees(rgb, depth_mm):
     """Mirrored 1080p BGRX and 512×424 depth, from an onlooker's 1080p colour and aligned depth."""
     bgrx = np.dstack([rgb[:, ::-1, ::-1], np.full(rgb.shape[:2], 255, np.uint8)])
     rows, columns = (
-        np.floor((np.arange(size) - (size - 1) / 2) / _DEPTH_FOCAL_PX * COLOUR_LENS.focal_px + centre).astype(int)
+        np.floor((np.arange(size) - (size - 1) / 2) / _DEPTH_FOCAL_PX * COLOUR_LENS.focal_px + centre).astype(
+            int
+        )
         for size, centre in ((424, 540), (512, 960))
     )
     return bgrx, depth_mm[:, ::-1][np.ix_(rows.clip(0, 1079), columns)].astype(np.float32)

@@ -4,13 +4,14 @@
 // each 1920x1080 BGRX followed by 512x424 float millimetres. Its file `fault` holds one word:
 //
 //   unplugged  no device is found, or its frames stop     dim     colour comes at half the rate
-//   frozen     the same picture again, at new times       hurry   no fault: frames come without waiting
+//   frozen     the same picture again, at new times       NUMBER  no fault: that many frames, at once
 //
 // Both cameras sit at one point here, and neither lens distorts.
 #pragma once
 
 #include <algorithm>
 #include <atomic>
+#include <cctype>
 #include <chrono>
 #include <cmath>
 #include <cstdint>
@@ -90,7 +91,9 @@ private:
         auto began = steady_clock::now();
         for (uint32_t count = 0; running; count++) {
             std::string fault = stand_in_fault();
-            if (fault != "hurry") std::this_thread::sleep_until(began + microseconds(33333) * int64_t(count));
+            if (!std::isdigit(fault[0])) std::this_thread::sleep_until(began + microseconds(33333) * int64_t(count));
+            for (; running && std::isdigit(fault[0]) && count >= std::stoul(fault); fault = stand_in_fault())
+                std::this_thread::sleep_for(milliseconds(4));
             auto list = stand_in_file("showing");
             std::vector<std::string> names{std::istream_iterator<std::string>(list), {}};
             if (fault == "unplugged" || names.empty()) continue;

@@ -13,7 +13,9 @@ from tests.sensors.rigs import SOURCES, WINDOWS, replace_file
 PYTHON = WINDOWS / "python" / "python.exe"
 READY = WINDOWS / "prefix" / "drive_c" / "windows" / "system32" / "Kinect20.dll"
 _JOINT = np.dtype([("type", "<i4"), ("position", "<f4", 3), ("state", "<i4")])
-_SHOT = np.dtype([("ticks", "<i8"), ("floor", "<f4", 4), ("slots", [("id", "<u8"), ("joints", _JOINT, 25)], 6)])
+_SHOT = np.dtype(
+    [("ticks", "<i8"), ("floor", "<f4", 4), ("slots", [("id", "<u8"), ("joints", _JOINT, 25)], 6)]
+)
 _ORIGIN_TICKS = 987_654_321_000
 
 

@@ -1,0 +1,47 @@
+"""`wmft doctor`."""
+
+import json
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+from appliance.cli.options import Data, Json, data_folder
+
+app = typer.Typer()
+
+_COLOURS = {"ok": "green", "failed": "bold red", "skipped": "yellow"}
+
+
+@app.command()
+def doctor(
+    seconds: Annotated[float, typer.Option(min=1, max=600, help="How long to watch the sensor.")] = 5.0,
+    as_json: Json = False,
+    data: Data = None,
+) -> None:
+    """Check every part of the kiosk, and give the remedy for each failure. Stop the kiosk first."""
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    from appliance.doctor.checkup import check_up
+    from appliance.doctor.findings import Verdict
+
+    console, failed = Console(highlight=False), []
+    for finding in check_up(data_folder(data), seconds, Console(stderr=True).print):
+        if finding.verdict is Verdict.FAILED:
+            failed.append(finding.check)
+        if as_json:
+            print(json.dumps(asdict(finding)), flush=True)
+        elif console.is_terminal:
+            row = Table.grid()
+            row.add_column(width=9, style=_COLOURS[finding.verdict])
+            row.add_column(width=12, style="bold")
+            row.add_column(overflow="fold")
+            row.add_row(finding.verdict, finding.check, Text(finding.detail))
+            console.print(row)
+        else:
+            print(f"{finding.verdict:9}{finding.check:12}{finding.detail}", flush=True)
+    if not as_json:
+        print(f"\nTo mend: {', '.join(failed)}." if failed else "\nNothing failed.")
+    raise typer.Exit(1 if failed else 0)

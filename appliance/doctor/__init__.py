@@ -1,0 +1,1 @@
+"""Checks of every part of a kiosk, each failure with its remedy."""

@@ -1,0 +1,138 @@
+"""The sensor, from its driver to the steadiness of a person at rest."""
+
+import sys
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from appliance.doctor.findings import Fault, Finding, Skip, Verdict, examine
+from appliance.motion.recording import SensorKind
+from appliance.motion.skeleton import Joint
+from appliance.sensors.configured import check_software, open_feed, sensor_kind
+from appliance.sensors.recorder import Take, take, wait_for_frames
+from appliance.sensors.settings import Device, SensorSettings
+
+SLOWEST_HZ = 25.0
+SEEN_SHARE = 0.95
+# Ours. Nine in ten of the public Kinect clips are steadier than this, though their people move.
+JITTER_LIMITS_MM = {Joint.SpineShoulder: 5.0, Joint.WristLeft: 15.0, Joint.WristRight: 15.0}
+USB_DEVICES = Path("/sys/bus/usb/devices")
+_KINECT_IDS = {("045e", "02c4"), ("045e", "02d8")}
+_USB_3_MBIT_S = 5000
+_DRIVERS = {
+    SensorKind.KINECT2: "Microsoft's runtime loads",
+    SensorKind.KINECT2_POSE: "libfreenect2 loads, and the pose model's hashes are right",
+    SensorKind.CAMERA: "the pose model's hashes are right",
+}
+
+
+def sensor_findings(folder: Path, seconds: float, tell: Callable[[str], None]) -> Iterator[Finding]:
+    """Watch for `seconds`, after waiting twice as long for someone to sit down."""
+    takes: list[Take] = []
+
+    def capture() -> str:
+        if driver.verdict is not Verdict.OK:
+            raise Skip("needs the driver")
+        with open_feed(folder) as feed:
+            wait_for_frames(feed)
+            tell("Sit at the table, facing the sensor, with both hands on it, and keep still.")
+            result = take(feed, seconds, wait_s=2 * seconds)
+        if result.fault:
+            raise Fault(result.fault)
+        takes.append(result)
+        return f"frames arrive ({feed.kind})"
+
+    def judge(check: Callable[[Take], str]) -> str:
+        if not takes:
+            raise Skip("needs frames from the sensor")
+        return check(takes[0])
+
+    yield (driver := examine("driver", partial(_driver, folder)))
+    yield (sensor := examine("sensor", capture))
+    yield examine("USB 3", partial(_usb, folder, sensor.verdict is Verdict.OK))
+    for name, check in (("frame rate", frame_rate), ("body", body), ("jitter", jitter), ("floor", floor)):
+        yield examine(name, partial(judge, check))
+
+
+def _driver(folder: Path) -> str:
+    settings = SensorSettings.load(folder)
+    check_software(folder, settings)
+    return _DRIVERS[sensor_kind(settings)]
+
+
+def _usb(folder: Path, has_frames: bool) -> str:
+    if SensorSettings.load(folder).device is Device.CAMERA:
+        raise Skip("a webcam does not need it")
+    if sys.platform == "linux":
+        return usb_link(USB_DEVICES)
+    if not has_frames:
+        raise Skip("only frames can show it here; use a blue or SS port, with no hub")
+    return "frames arrive, which they do over USB 3 only"
+
+
+def usb_link(devices: Path) -> str:
+    """The speed at which Linux has connected the Kinect."""
+    for speed in devices.glob("*/speed"):
+        ids = tuple(speed.with_name(name).read_text().strip() for name in ("idVendor", "idProduct"))
+        if ids in _KINECT_IDS:
+            if (mbit_s := float(speed.read_text())) < _USB_3_MBIT_S:
+                raise Fault(
+                    f"the Kinect is connected at {mbit_s:g} Mbit/s; use a blue or SS port, with no hub"
+                )
+            return f"{mbit_s:g} Mbit/s"
+    raise Fault("no Kinect is on any USB port; plug in its adapter's power supply and its USB 3 cable")
+
+
+def frame_rate(result: Take) -> str:
+    rate_hz = (len(result.frames) - 1) / result.duration_s
+    if rate_hz < SLOWEST_HZ:
+        raise Fault(
+            f"{rate_hz:.1f} frames a second, not 30; add light, close other programs, and give the sensor "
+            "a USB controller of its own"
+        )
+    return f"{rate_hz:.1f} frames a second"
+
+
+def body(result: Take) -> str:
+    seen = [body for body in result.bodies if body is not None]
+    if (share := len(seen) / len(result.bodies)) < SEEN_SHARE:
+        cause = f"a body was seen in only {share:.0%} of the frames" if seen else "nobody is in view"
+        raise Fault(f"{cause}; sit 1.5 m from the sensor, facing it, with head and hands in its view")
+    distance_m = np.nanmedian([np.linalg.norm(body.positions_m[Joint.SpineShoulder]) for body in seen])
+    guessed = ", by a guess from their size" if result.kind is SensorKind.CAMERA else ""
+    others = max(len(frame.bodies) for frame in result.frames) - 1
+    return f"seen in {share:.0%} of the frames, {distance_m:.2f} m away{guessed}" + (
+        f"; {others} more in view, which may be furniture" if others else ""
+    )
+
+
+def jitter(result: Take) -> str:
+    """The median length of a joint's second difference over √6, which a slow drift does not raise."""
+    if sum(body is not None for body in result.bodies) < len(result.bodies) / 2:
+        raise Skip("needs a body in view")
+    positions_m = result.recording().positions_m
+    figures, shaky = [], False
+    for joint, limit_mm in JITTER_LIMITS_MM.items():
+        bends_m = np.linalg.norm(np.diff(positions_m[:, joint], 2, axis=0), axis=1)
+        if not (bends_m := bends_m[np.isfinite(bends_m)]).size:
+            raise Fault(f"{joint.name} is not tracked; lay both hands on the table, in the sensor's view")
+        jitter_mm = 1000 * np.median(bends_m) / np.sqrt(6)
+        shaky |= bool(jitter_mm > limit_mm)
+        figures.append(
+            f"{joint.name} {jitter_mm:.1f} mm" + f" (limit {limit_mm:g})" * bool(jitter_mm > limit_mm)
+        )
+    if shaky:
+        raise Fault(
+            f"{', '.join(figures)}; keep still, roll up loose or black sleeves, shut out sunlight, "
+            "and steady the tripod"
+        )
+    return ", ".join(figures)
+
+
+def floor(result: Take) -> str:
+    if not (planes := [frame.floor for frame in result.frames if frame.floor]):
+        raise Skip("none is in view, so the kiosk cannot check the sensor's tilt")
+    _, up_y, up_z, height_m = np.median(planes, axis=0)
+    return f"the sensor is {height_m:.2f} m high and looks {np.degrees(np.arctan2(-up_z, up_y)):.0f}° down"

@@ -1,0 +1,38 @@
+"""What depth shows around a point of the picture."""
+
+import math
+
+import numpy as np
+
+from appliance.motion.skeleton import Floats
+from appliance.sensors.pictures import Picture, depth_in_metres
+
+FEWEST_SAMPLES = 4
+_DISC = np.array([(x, y) for x in range(-3, 4) for y in range(-3, 4) if x * x + y * y <= 10]) / 3
+_GAP_M = 0.03  # depths that are further apart than this belong to different surfaces
+
+
+def sample_depths(picture: Picture, points_px: Floats, radius_px: float) -> Floats:
+    """Sorted depths (points, samples) around each point; NaN, at the end, for holes and beyond the edge."""
+    assert picture.depth_mm is not None
+    places = np.floor(points_px[:, None] + _DISC * radius_px).astype(int)
+    within = places.clip(0, np.array(picture.depth_mm.shape[::-1]) - 1)
+    depths_m = depth_in_metres(picture.depth_mm[within[..., 1], within[..., 0]])
+    depths_m[(places != within).any(axis=2)] = np.nan
+    return np.sort(depths_m, axis=1)
+
+
+def find_surfaces(depths_m: Floats, most: int = 3) -> Floats:
+    """The middle depth of each surface in each row of samples: (points, most), nearest first, then NaN."""
+    surfaces_m = np.full((len(depths_m), most), np.nan)
+    for point, row in enumerate(depths_m.tolist()):
+        layers: list[list[float]] = []
+        for depth_m in row:
+            if math.isnan(depth_m):
+                break
+            if not layers or depth_m - layers[-1][-1] > _GAP_M:
+                layers.append([])
+            layers[-1].append(depth_m)
+        middles_m = [layer[len(layer) // 2] for layer in layers if len(layer) >= FEWEST_SAMPLES][:most]
+        surfaces_m[point, : len(middles_m)] = middles_m
+    return surfaces_m

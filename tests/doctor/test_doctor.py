@@ -1,0 +1,130 @@
+import json
+import os
+import subprocess
+import sys
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from appliance.doctor import checkup, sensor
+from appliance.doctor.findings import Fault, examine
+from appliance.motion.recording import SensorKind
+from appliance.records.database import DATABASE
+from appliance.records.kinds import Person
+from appliance.records.people import enrol
+from appliance.records.store import Store
+from appliance.reports.printing.setup import PrinterSettings
+from appliance.scoring.package import SHIPPED
+from appliance.scoring.shelf import ModelShelf
+from appliance.sensors.recorder import Take
+from appliance.sensors.settings import SensorSettings, VideoSettings
+from tests.conftest import need_program
+from tests.sensors.scenes import frames_of, seated
+
+
+def take_of(joints_m, **options):
+    frames = frames_of(joints_m, **options)
+    return Take(SensorKind.KINECT2, frames, [frame.bodies[-1] if frame.bodies else None for frame in frames])
+
+
+def test_on_a_machine_with_nothing_every_check_is_made_and_each_failure_has_a_remedy(tmp_path):
+    SensorSettings(device="camera", camera=str(tmp_path / "video9")).save(tmp_path)
+    command = [sys.executable, "-m", "appliance", "doctor", "--json", "--data", tmp_path]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    found = {finding["check"]: finding for finding in map(json.loads, done.stdout.splitlines())}
+    assert (done.returncode, done.stderr) == (1, "")
+    assert {"driver", "USB 3", "frame rate", "body", "jitter", "printer", "disk", "clock", "store"} < set(
+        found
+    )
+    assert [found[check]["verdict"] for check in ("screen", "sound", "model")] == ["failed", "failed", "ok"]
+    assert all("; " in finding["detail"] for finding in found.values() if finding["verdict"] == "failed")
+    assert [path.name for path in tmp_path.iterdir()] == ["settings.toml"]
+
+
+def test_damaged_settings_are_a_finding_and_the_summary_names_what_to_mend(wmft, tmp_path):
+    (tmp_path / "settings.toml").write_text("[sensor")
+    ran = wmft("doctor", "--data", tmp_path)
+    assert (ran.status, "not a settings file" in ran.out, "To mend: driver" in ran.out) == (1, True, True)
+
+
+@pytest.mark.parametrize(("size", "verdict"), [("1280x720", "ok"), ("800x480", "failed")])
+def test_a_real_screen_passes_if_it_is_fine_enough(size, verdict):
+    program = (
+        "from appliance.doctor import findings, machine; print(findings.examine('', machine.screen).verdict)"
+    )
+    command = [need_program("xvfb-run"), "-a", "-s", f"-screen 0 {size}x24", sys.executable, "-c", program]
+    assert (
+        subprocess.check_output(command, text=True, env=os.environ | {"SDL_VIDEODRIVER": "x11"}).strip()
+        == verdict
+    )
+
+
+@pytest.mark.parametrize(
+    ("check", "take", "words"),
+    [
+        (sensor.frame_rate, take_of([seated()] * 30, step=2), "15.0 frames a second, not 30; add light"),
+        (sensor.body, take_of([seated(), None] * 15), "only 50% of the frames; sit"),
+        (
+            sensor.jitter,
+            take_of([seated()] * 90, noise_m=0.02),
+            r"WristRight \d+\.\d mm \(limit 15\); keep still",
+        ),
+    ],
+)
+def test_a_poor_sensor_fails_with_its_figure(check, take, words):
+    with pytest.raises(Fault, match=words):
+        check(take)
+    assert examine("", lambda: check(take_of([seated()] * 30))).verdict == "ok"
+
+
+@pytest.mark.parametrize(
+    ("product", "speed", "words"),
+    [
+        ("02c4", "5000", "ok 5000"),
+        ("02d8", "480", "failed the Kinect is connected at 480"),
+        ("0001", "5000", "failed no"),
+    ],
+)
+def test_the_usb_link_is_read_from_linuxs_own_list(tmp_path, product, speed, words):
+    (tmp_path / "2-1").mkdir()
+    for name, text in {"idVendor": "045e", "idProduct": product, "speed": speed}.items():
+        (tmp_path / "2-1" / name).write_text(f"{text}\n")
+    finding = examine("", lambda: sensor.usb_link(tmp_path))
+    assert f"{finding.verdict} {finding.detail}".startswith(words)
+
+
+def spoil_store(folder, monkeypatch):
+    Store.open(folder).close()
+    (folder / DATABASE).write_bytes(b"not a database" * 1000)
+
+
+def spoil_clock(folder, monkeypatch):
+    with Store.open(folder, now=lambda: datetime.now(UTC) + timedelta(days=3)) as store:
+        enrol(store, Person())
+
+
+def spoil_model(folder, monkeypatch):
+    (shelf := ModelShelf(folder)).install(SHIPPED)
+    next(shelf.current_folder().glob("*.tflite")).write_bytes(b"half")
+
+
+def spoil_printer(folder, monkeypatch):
+    PrinterSettings(connection="serial", address=str(folder / "absent"), paper="80mm").save(folder)
+
+
+@pytest.mark.parametrize(
+    ("check", "spoil", "words"),
+    [
+        (checkup.store, spoil_store, "wmft restore"),
+        (checkup.clock, spoil_clock, "correct the clock"),
+        (checkup.model, spoil_model, "wmft model"),
+        (checkup.printer, spoil_printer, "(?i)printer"),
+        (checkup.disk, lambda _, patch: patch.setattr(checkup, "free_bytes", lambda _: 10**8), "free 2 GB"),
+        (checkup.video, lambda folder, _: VideoSettings(quota_gb=0.01).save(folder), "raise quota_gb"),
+    ],
+)
+def test_a_fault_of_the_data_folder_is_found_with_its_remedy(tmp_path, monkeypatch, check, spoil, words):
+    assert examine("", lambda: check(tmp_path)).verdict != "failed"
+    spoil(tmp_path, monkeypatch)
+    with pytest.raises(Fault, match=words):
+        check(tmp_path)

@@ -1,0 +1,158 @@
+"""The Windows back end in a Windows Python, through the published pykinect2 and the stand-in DLL."""
+
+import json
+from functools import partial
+
+import av
+import numpy as np
+import pytest
+
+from appliance.motion.files import read_recording
+from appliance.motion.manifest import read_manifest
+from appliance.motion.skeleton import Joint, Tracking
+from appliance.protocol.tasks import TASKS, Arm
+from appliance.scoring.fas import score_trial
+from appliance.scoring.package import load_model
+from appliance.sensors.feed import Patience
+from appliance.sensors.filming import EndVideo, StartVideo
+from appliance.sensors.interface import Health, SensorError
+from appliance.sensors.video_writer import video_start_s
+from tests.sensors import on_windows
+from tests.sensors.rigs.wine import windows_path
+from tests.sensors.scenes import FLOOR, frames_of, seated, until
+
+
+@pytest.fixture
+def sensor(windows, kinect):
+    windows.call(on_windows.make_kinect)
+    ask = partial(windows.call, on_windows.ask, "kinect")
+    ask("open")
+    yield ask
+    ask("close")
+
+
+@pytest.fixture
+def windows_wmft(windows, tmp_path):
+    return lambda *words: windows.call(on_windows.wmft, *words, "--data", windows_path(tmp_path / "data"))
+
+
+def reach(step=1):
+    """0.7 s of rest, a minimum-jerk lift of 0.8 s, and a hold."""
+    done = np.clip((np.arange(0, 75, step) / 30 - 0.7) / 0.8, 0, 1)
+    return [seated(share) for share in done**3 * (10 - 15 * done + 6 * done**2)]
+
+
+def test_joints_states_ids_floor_and_spacing_are_the_sensors(kinect, sensor):
+    sent = frames_of([seated()] * 3, step=2, others=[seated() + (1, 0, 1)])
+    sent[0].bodies[0].states[[Joint.HandLeft, Joint.FootLeft]] = Tracking.INFERRED, Tracking.NOT_TRACKED
+    kinect.play(sent)
+    frames = [sensor("read", 5) for _ in sent]
+    for body, original in zip(
+        sorted(frames[0].bodies, key=lambda body: body.id), sent[0].bodies, strict=True
+    ):
+        assert (body.id, body.states.tolist()) == (original.id, original.states.tolist())
+        expected_m = np.where(original.states[:, None] > 0, original.positions_m, np.nan)
+        np.testing.assert_allclose(body.positions_m, expected_m, atol=1e-6)
+    assert frames[0].floor == pytest.approx(FLOOR)
+    assert np.diff([frame.time_s for frame in frames]) == pytest.approx(2 / 30, abs=0.005)
+    assert sensor("read", 0.02) is None
+
+
+def test_a_floor_of_zeros_is_no_floor(kinect, sensor):
+    (frame,) = frames_of([seated()])
+    kinect.play([type(frame)(frame.time_s, frame.bodies, None)])
+    assert sensor("read", 5).floor is None
+
+
+def test_every_com_object_is_released_once(windows, kinect, sensor):
+    kinect.fail("hurry")
+    kinect.play(frames_of([seated()] * 100))
+    held = windows.call(on_windows.unreleased_objects)
+    assert all(sensor("read", 5) for _ in range(100))
+    assert windows.call(on_windows.unreleased_objects) == held
+    sensor("close")
+    assert windows.call(on_windows.unreleased_objects) == held - 2  # the sensor and its reader
+
+
+def test_a_failing_runtime_gives_its_code_and_a_remedy(kinect, sensor):
+    kinect.fail("error")
+    with pytest.raises(SensorError, match=r"0x80004005.*USB 3"):
+        sensor("read", 1)
+
+
+def test_colour_is_filmed_unmirrored_on_the_skeletons_clock_and_may_fail_alone(
+    kinect, sensor, windows, tmp_path
+):
+    draft, final = (windows_path(tmp_path / "videos" / "person" / name) for name in ("a.part", "a.mp4"))
+    kinect.play(frames_of([seated()] * 12))
+    windows.call(on_windows.tell_kinect, StartVideo, draft)
+    times_s = [sensor("read", 5).time_s for _ in range(8)]
+    kinect.fail("no-colour")
+    assert all(sensor("read", 5).bodies for _ in range(4))
+    windows.call(on_windows.tell_kinect, EndVideo, draft, final)
+    sensor("close")
+    with av.open(path := tmp_path / "videos" / "person" / "a.mp4") as container:
+        pictures = list(container.decode(video=0))
+    assert [video_start_s(path) + picture.time for picture in pictures] == pytest.approx(times_s, abs=0.001)
+    rgb = pictures[0].to_ndarray(format="rgb24")
+    assert (rgb[270, 100].argmax(), rgb[270, -100].argmax()) == (0, 2)  # their right is an onlooker's left
+
+
+def test_capture_survives_each_fault_of_the_runtime(windows, kinect, tmp_path):
+    kinect.play(frames_of([seated()] * 900))
+    windows.call(on_windows.start_feed, windows_path(tmp_path), Patience(60, 0.5, 1.0, 0.1))
+    feed = partial(windows.call, on_windows.ask, "feed")
+    faults = {"unplugged": "no frames", "frozen": "frozen", "hung": "no frames", "crash": "crashed"}
+    try:
+        for fault, words in faults.items():
+            until(lambda: feed("health") is Health.RUNNING)
+            kinect.fail(fault)
+            until(lambda words=words: feed("health") is Health.RECOVERING and words in feed("problem"))
+            kinect.fail("none")
+        until(lambda: feed("health") is Health.RUNNING)
+        assert feed("restarts") >= 2
+        assert (np.diff([frame.time_s for frame in feed("poll")]) > 0).all()
+    finally:
+        feed("close")
+
+
+def test_record_finds_the_patient_among_six_bodies_and_a_chair_at_half_the_rate(
+    kinect, windows_wmft, tmp_path
+):
+    chair = (seated() - seated()[Joint.SpineShoulder]) * 0.35 + (0.1, 0, 1.3)
+    onlookers = [seated() + place for place in ((0.9, 0, 0.4), (-0.9, 0, 0.4), (0.4, 0.3, 1), (-0.4, 0.3, 1))]
+    kinect.play(frames_of(reach(step=2), step=2, others=[chair, *onlookers]))
+    status, out, _ = windows_wmft("record", windows_path(tmp_path / "reach.csv"), "--seconds", "2.3")
+    assert (status, "(kinect2)" in out) == (0, True)
+    score = score_trial(load_model(), read_recording(tmp_path / "reach.csv"), TASKS[6], Arm.RIGHT)
+    assert score.status == "done"
+    assert score.movement_time_s == pytest.approx(0.8, abs=0.1)
+
+
+def test_record_keeps_what_came_before_the_plug_was_pulled_and_says_so(kinect, windows_wmft, tmp_path):
+    kinect.play(frames_of([seated()] * 20))
+    status, _, err = windows_wmft("record", windows_path(tmp_path / "cut.csv"))
+    assert (status, "holds only 20 frames" in err, "USB 3 cable" in err) == (2, True, True)
+    assert len(read_recording(tmp_path / "cut.csv")) == 20
+
+
+def test_doctor_passes_a_steady_kinect(kinect, windows_wmft):
+    kinect.play(frames_of([seated()] * 60))
+    _, out, _ = windows_wmft("doctor", "--json", "--seconds", "1")
+    found = {finding["check"]: finding for finding in map(json.loads, out.splitlines())}
+    passed = {check for check, finding in found.items() if finding["verdict"] == "ok"}
+    assert {"driver", "sensor", "USB 3", "frame rate", "body", "jitter", "disk", "model"} <= passed
+    assert found["floor"]["detail"] == "the sensor is 1.46 m high and looks 18° down"
+
+
+def test_a_visit_through_the_dll_scores_as_its_files_do(windows, kinect, real_data, tmp_path):
+    manifest, model = real_data / "wmft-kinect2" / "manifest.csv", load_model()
+    kinect.fail("hurry")
+    scores = windows.call(on_windows.play_visit, windows_path(tmp_path), windows_path(manifest), "S02_mild")
+    clips = [clip for clip in read_manifest(manifest) if clip.visit == "S02_mild"]
+    assert len(scores) == len(clips) == 15
+    for clip in clips:
+        live = scores[clip.task.number]
+        filed = score_trial(model, read_recording(clip.path), clip.task, clip.arm)
+        assert (live.status, live.fas, live.sensor) == (filed.status, filed.fas, "kinect2")
+        assert live.movement_time_s == pytest.approx(filed.movement_time_s, abs=0.01)
