@@ -82,7 +82,7 @@ class Build:
 
     def pelvis_height_m(self, stand: Floats | float) -> Floats:
         seated, standing = SEAT_HEIGHT_M + self.pelvis_above_seat_m, self.thigh_m + self.shank_m + 0.09
-        return seated + (standing - seated) * np.asarray(stand)
+        return np.asarray(seated + (standing - seated) * stand)
 
 
 def side_of(arm: Arm) -> int:

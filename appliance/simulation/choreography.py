@@ -8,7 +8,7 @@ from typing import Any
 from appliance.simulation.body import Grip
 
 Triple = tuple[float, float, float]
-_PER_STROKE = {
+_PER_STROKE: dict[str, Any] = {
     "arc": (0, 0, 0),
     "tuck": (0, 0, 0),
     "elbow_arc": 0,

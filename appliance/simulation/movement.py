@@ -37,7 +37,9 @@ class Steps:
         """One step for each stroke, each starting as the last ends."""
         durations = np.asarray(durations_s, dtype=np.float64)
         count = len(durations)
-        return cls(np.cumsum(durations) - durations, durations, np.arange(count) + 1.0, np.zeros((count, 3)))
+        return cls(
+            np.cumsum(durations) - durations, durations, np.linspace(1, count, count), np.zeros((count, 3))
+        )
 
     def __len__(self) -> int:
         return len(self.starts_s)

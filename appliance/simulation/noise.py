@@ -1,6 +1,6 @@
 """The errors of a Kinect v2's skeleton.
 
-The model is ours; its sizes are matched to the 810 clips of Dehbandi et al. 2017, filmed from 3 m. A joint
+The model is ours; its sizes are matched to the healthy clips of Dehbandi et al. 2017, filmed from 3 m. A joint
 jitters, more so in motion; drifts; is biased by an amount that changes abruptly with its place; and, in
 spells, flickers between its own place and a second one. A rare, long and far flicker is a tracking jump.
 """
@@ -146,7 +146,8 @@ class KinectNoise:
 
     def _drift(self, frames: int) -> Floats:
         phase = (self._frames + np.arange(frames))[:, None] / FRAME_RATE_HZ * self._drift_rad_s
-        return (np.hstack([np.sin(phase), np.cos(phase)]) @ self._drift_m).reshape(frames, len(Joint), 3)
+        drift_m: Floats = np.hstack([np.sin(phase), np.cos(phase)]) @ self._drift_m
+        return drift_m.reshape(frames, len(Joint), 3)
 
     def _bias(self, positions_m: Floats) -> Floats:
         """Plateaus with steep sides, so that a slow hand sticks and slips, and bones change length."""

@@ -40,7 +40,7 @@ def pace(
 
 
 def _blend(stroke: Key, following: Key) -> float:
-    """The share of its last step by which a stroke runs on into the next: less where the fingers have work."""
+    """The share of its last step by which a stroke runs on into the next: less for finger work."""
     return 0.25 if stroke.fine or following.fine or stroke.holds else 0.45
 
 
@@ -71,7 +71,7 @@ def _time_steps(
 def _advance(gains: Floats, rng: np.random.Generator) -> Floats:
     """The share of a stroke that is done after each step. A long struggle slips back at times."""
     count = len(gains)
-    done = np.cumsum(gains) / gains.sum()
+    done: Floats = np.cumsum(gains) / gains.sum()
     slips = rng.exponential(min(0.12, 0.008 * count), count) * (rng.random(count) < 0.3)
     done[1:-1] *= 1 - np.minimum(0.5, slips[1:-1])
     return done

@@ -13,7 +13,7 @@ from provisioning.videos.scene import Scene
 from provisioning.videos.shots import CLOSE, WIDE, View
 from provisioning.videos.studio import Pixels, Studio
 
-SIZE_PX = (1280, 720)
+SIZE_PX = (1024, 576)
 FRAME_RATE_HZ = 25
 _BEFORE_S, _AFTER_S, _DISSOLVE_S, _GLIDE_S = 0.6, 0.9, 0.32, 1.6
 
@@ -26,7 +26,9 @@ class Director:
     def picture(self, done: float, view: View | None = None) -> Pixels:
         self._studio.show(*self._scene.meshes(done))
         lens = (view or self._wide).lens(self._scene.hand_above_table_m(done))
-        return self._studio.photograph(lens, self._size_px)
+        width_px, height_px = self._size_px
+        large = self._studio.photograph(lens, (width_px * 3 // 2, height_px * 3 // 2))  # for smooth edges
+        return np.asarray(Image.fromarray(large).resize(self._size_px, Image.Resampling.BILINEAR))
 
     def frames(self) -> Iterator[Pixels]:
         """The last frame leads back into the first, so that the video loops."""
@@ -43,7 +45,7 @@ class Director:
     def _slowly(self) -> list[tuple[float, View]]:
         plan = self._scene.plan
         shares, reached = _shares(1.6 + 1.5 * plan.healthy_s), self._scene.reached
-        glide = ramp(_shares(_GLIDE_S), 0, 1) if self._close is not self._wide else []
+        glide = ramp(_shares(_GLIDE_S), 0, 1) if self._close is not self._wide else np.empty(0)
         return [
             *((done, self._wide) for done in shares if done <= reached),
             *((reached, self._wide.towards(self._close, share)) for share in glide),
@@ -64,7 +66,7 @@ def write_video(path: Path, frames: Iterable[Pixels], size_px: tuple[int, int] =
     unfinished = path.with_suffix(".part")
     with av.open(str(unfinished), "w", format="mp4", options={"movflags": "+faststart"}) as container:
         stream = container.add_stream(
-            "libx264", FRAME_RATE_HZ, {"crf": "22", "preset": "slow", "threads": "1"}
+            "libx264", FRAME_RATE_HZ, {"crf": "20", "preset": "medium", "threads": "1"}
         )
         assert isinstance(stream, av.VideoStream)
         stream.width, stream.height = size_px

@@ -110,7 +110,7 @@ def _locate(end: dict[str, Any], points: Floats, groups: dict[str, Indices]) -> 
     if end["strategy"] == "CUBE":
         indices = np.unique(groups[end["cube_name"]])
     else:
-        indices = end["vertex_indices"] if end["strategy"] == "MEAN" else [end["vertex_index"]]
+        indices = np.array(end["vertex_indices"] if end["strategy"] == "MEAN" else [end["vertex_index"]])
     middle: Floats = points[indices].mean(axis=0)
     return middle
 

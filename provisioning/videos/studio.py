@@ -26,15 +26,14 @@ uniform mat4 to_light; uniform vec3 light; uniform vec3 eye; uniform vec3 backdr
 uniform sampler2DShadow shadows;
 in vec3 place; in vec3 facing; in vec4 colour;
 out vec4 pixel;
-const vec2 taps[8] = vec2[](vec2(0.3, 0), vec2(-0.4, 0.4), vec2(0.1, -0.8), vec2(0.6, 0.7),
-    vec2(-1, -0.2), vec2(1, -0.6), vec2(-0.3, 1.2), vec2(-0.6, -1.2));
+const vec2 taps[4] = vec2[](vec2(0.3, 0.8), vec2(0.8, -0.3), vec2(-0.3, -0.8), vec2(-0.8, 0.3));
 void main() {
     vec3 sight = normalize(eye - place), n = normalize(facing);
     if (dot(n, sight) < -0.3) n = -n;
     vec3 spot = (to_light * vec4(place + 0.005 * n, 1)).xyz * 0.5 + 0.5;
-    float lit = 0, blur = mix(0.004, 0.0011, smoothstep(0.0, 0.5, place.y));
-    for (int i = 0; i < 8; i++) lit += texture(shadows, spot + vec3(blur * taps[i], -0.0012));
-    lit /= 8;
+    float lit = 0;
+    for (int i = 0; i < 4; i++) lit += texture(shadows, spot + vec3(0.0008 * taps[i], -0.0012));
+    lit /= 4;
     float key = lit * max(dot(n, light), 0);
     vec3 glow = mix(vec3(0.22, 0.19, 0.17), vec3(0.36, 0.37, 0.39), n.y * 0.5 + 0.5)
         + vec3(0.52, 0.5, 0.46) * key + 0.36 * max(dot(n, normalize(sight + vec3(0.25, 0.1, -0.3))), 0);
@@ -75,7 +74,7 @@ class Lens:
             (0, 0, (_FAR_M + _NEAR_M) / span, -2 * _FAR_M * _NEAR_M / span),
             (0, 0, 1, 0),
         ]
-        return np.array(rows) @ self.view()
+        return np.asarray(np.array(rows) @ self.view())
 
 
 def _floor(across_m: tuple[float, float], behind_m: tuple[float, float]) -> Mesh:
@@ -93,7 +92,7 @@ class Studio:
         self._shadows = gl.depth_texture((_SHADOW_PX, _SHADOW_PX))
         self._shadows.repeat_x = self._shadows.repeat_y = False
         self._shadow_target = gl.framebuffer(depth_attachment=self._shadows)
-        self._targets: dict[tuple[tuple[int, int], int], moderngl.Framebuffer] = {}
+        self._targets: dict[tuple[int, int], moderngl.Framebuffer] = {}
         self._corners, self._triangles = (
             gl.buffer(reserve=40, dynamic=True),
             gl.buffer(reserve=12, dynamic=True),
@@ -124,7 +123,7 @@ class Studio:
 
     def photograph(self, lens: Lens, size_px: tuple[int, int]) -> Pixels:
         """(height, width, 3) in RGB."""
-        target, backdrop = self._target(size_px, samples=4), paint(BACKDROP)[:3]
+        target, backdrop = self._target(size_px), paint(BACKDROP)[:3]
         target.use()
         target.clear(*backdrop ** (1 / 2.2))
         uniforms = {"projection": lens.projection(*size_px).T, "to_light": self._to_light.T}
@@ -134,8 +133,7 @@ class Studio:
             self._lit[name] = tuple(value.ravel())
         self._shadows.use()
         self._lit_array.render(vertices=self._coloured)
-        self._gl.copy_framebuffer(resolved := self._target(size_px), target)
-        return np.frombuffer(resolved.read(), np.uint8).reshape(size_px[1], size_px[0], 3)
+        return np.frombuffer(target.read(), np.uint8).reshape(size_px[1], size_px[0], 3)
 
     def depth_m(self, lens: Lens, size_px: tuple[int, int]) -> Floats:
         """(height, width): the distance along the line of sight, and 0 where there is nothing."""
@@ -147,10 +145,10 @@ class Studio:
     def close(self) -> None:
         self._gl.release()
 
-    def _target(self, size_px: tuple[int, int], samples: int = 0) -> moderngl.Framebuffer:
-        if (size_px, samples) not in self._targets:
-            self._targets[size_px, samples] = self._gl.simple_framebuffer(size_px, samples=samples)
-        return self._targets[size_px, samples]
+    def _target(self, size_px: tuple[int, int]) -> moderngl.Framebuffer:
+        if size_px not in self._targets:
+            self._targets[size_px] = self._gl.simple_framebuffer(size_px)
+        return self._targets[size_px]
 
     def _draw_depth(self, target: moderngl.Framebuffer, projection: Floats, count: int) -> None:
         target.use()

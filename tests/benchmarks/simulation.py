@@ -41,8 +41,8 @@ def compare_clips(manifest):
     )
 
 
-def compare_times(table):
-    comparison = likeness.compare_stroke_times(table, 1000)
+def compare_times(table, people=1000):
+    comparison = likeness.compare_stroke_times(table, people)
     print_pairs(
         [
             (

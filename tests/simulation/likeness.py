@@ -17,6 +17,8 @@ from appliance.simulation.people import Severity, draw_person
 from appliance.simulation.times import draw_timing
 from appliance.simulation.trials import Options, simulate_trial
 
+GROUPS = {"fma_43_66": Severity.MILD, "fma_29_42": Severity.MODERATE, "fma_0_28": Severity.SEVERE}
+PERCENTILES = (5, 25, 50, 75, 95)
 JOINTS = (Joint.SpineShoulder, Joint.ShoulderRight, Joint.ElbowRight, Joint.WristRight, Joint.HandRight)
 
 
@@ -86,13 +88,16 @@ def draw_performance_times(task, severity, people):
     return np.array(times_s)
 
 
+def read_stroke_times(table):
+    with table.open(encoding="utf-8") as file:
+        return [row for row in csv.DictReader(file) if row["group"] in GROUPS]
+
+
 def compare_stroke_times(table, people):
     """For each task and group in a table of percentiles: the real row, and the simulated times."""
-    groups = {"fma_43_66": Severity.MILD, "fma_29_42": Severity.MODERATE, "fma_0_28": Severity.SEVERE}
-    with table.open(encoding="utf-8") as file:
-        rows = [row for row in csv.DictReader(file) if row["group"] in groups]
+    rows = read_stroke_times(table)
     return [
-        (row, draw_performance_times(TASKS[int(row["task"])], groups[row["group"]], people)) for row in rows
+        (row, draw_performance_times(TASKS[int(row["task"])], GROUPS[row["group"]], people)) for row in rows
     ]
 
 
@@ -100,7 +105,7 @@ def percentile_misses(comparison):
     """How far the simulated share of people under each real percentile is from that percentile."""
     misses = []
     for row, times_s in comparison:
-        for percent in (5, 25, 50, 75, 95):
+        for percent in PERCENTILES:
             if (real_s := float(row[f"p{percent:02}_s"])) < TIME_LIMIT_S:
                 misses.append(100 * (times_s <= real_s).mean() - percent)
         misses.append(100 * ((times_s >= TIME_LIMIT_S).mean() - float(row["share_unable"])))

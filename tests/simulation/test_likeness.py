@@ -7,6 +7,8 @@ import pytest
 from appliance.motion.skeleton import Joint
 from appliance.protocol.tasks import TASKS
 from appliance.simulation.people import Severity
+from appliance.simulation.times import CURVES
+from tests.benchmarks import simulation, stroke_curves
 from tests.simulation import likeness
 
 
@@ -33,6 +35,17 @@ def test_healthy_people_move_and_lean_as_far_as_in_the_real_clips(clips, number)
     real, simulated = (likeness.measure_movement(each, number) for each in clips)
     assert simulated["travel_cm"] == pytest.approx(real["travel_cm"], rel=0.35, abs=7)
     assert simulated["trunk_cm"] == pytest.approx(real["trunk_cm"], rel=0.3, abs=0.8)
+
+
+def test_the_shipped_curves_are_what_the_fit_gives(real_data):
+    rows = likeness.read_stroke_times(real_data / "stroke-task-times.csv")
+    for number in (2, 5, 12):
+        assert stroke_curves.fit_curve(rows, number) == pytest.approx(CURVES[number], abs=0.02)
+
+
+def test_the_benchmark_prints_real_beside_simulated(real_data, capsys):
+    simulation.compare_times(real_data / "stroke-task-times.csv", people=5)
+    assert "| T5 fma_43_66 | 1.15 / " in capsys.readouterr().out
 
 
 def test_patients_times_follow_the_published_percentiles(real_data):

@@ -14,6 +14,7 @@ from appliance.simulation.people import Person, Severity, draw_person
 from appliance.simulation.performance import Outcome, perform
 from appliance.simulation.room import Room
 from appliance.simulation.trials import Options, simulate_repetitions, simulate_trial
+from tests.conftest import ROOT
 
 seeds = st.integers(0, 2**32)
 people = st.builds(draw_person, seeds, st.floats(0, 3.5))
@@ -213,3 +214,9 @@ def test_a_hand_can_be_raised_above_the_head_from_any_start(person, task, arm):
 def test_an_impossible_request_is_refused(call, cause):
     with pytest.raises(ValueError, match=cause):
         call()
+
+
+def test_the_manuals_example_runs(capsys):
+    page = (ROOT / "docs" / "simulation.md").read_text(encoding="utf-8")
+    exec(page.split("```python")[1].split("```")[0], {})
+    assert "completed" in capsys.readouterr().out
