@@ -1,22 +1,18 @@
 """The store: an append-only log of records in SQLite, the same at a kiosk and at the hub."""
 
-import threading
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Self, TypeVar
 from uuid import uuid4
-from weakref import WeakSet
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from filelock import FileLock
-from sqlite_utils import Database, Migrations
-
 from appliance.errors import UserError
-from appliance.records import clock, codes, database, erasure, schema, space
-from appliance.records.database import DATABASE, StoreDamaged, StoreFull, StoreTooNew, plain_errors
+from appliance.records import clock, codes, database, erasure, schema
+from appliance.records.connections import Connections
+from appliance.records.database import DATABASE, StoreDamaged, StoreFull, plain_errors
 from appliance.records.envelope import (
     FORMAT,
     HEADER_FIELDS,
@@ -47,14 +43,12 @@ class Imported:
     cloned: set[str] = field(default_factory=set)  # kiosks that used a sequence number twice; both are kept
 
 
-class Store:
-    """Open it with `Store.open`. Any thread may use it: each gets a connection of its own."""
+class Store(Connections):
+    """Open it with `Store.open`."""
 
     def __init__(self, folder: Path, now: Callable[[], datetime] = clock.system_time) -> None:
-        self.folder = folder
+        super().__init__(folder)
         self._now = now
-        self._local = threading.local()
-        self._databases: WeakSet[Database] = WeakSet()
 
     @classmethod
     def open(
@@ -78,21 +72,6 @@ class Store:
             raise
         return store
 
-    def close(self) -> None:
-        for db in list(self._databases):
-            db.close()
-        self._local = threading.local()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def lock(self) -> FileLock:
-        """Held by the one process that creates, migrates or replaces the database."""
-        return FileLock(self.folder / "store.lock", mode=0o600)
-
     def _prepare(self) -> None:
         path = self.folder / DATABASE
         if not path.exists() or not path.stat().st_size:
@@ -104,68 +83,6 @@ class Store:
         self._migrate(schema.migrations)
         if not self.query("SELECT 1 FROM identity"):
             self.query("INSERT INTO identity VALUES (?, ?, 0, 0, NULL)", [new_id(), codes.new_prefix()])
-
-    def migrate(self, migrations: Migrations) -> None:
-        """Bring another package's tables up to date. Erasure deletes rows by any column named `person`."""
-        with self.lock(), plain_errors(self.folder):
-            self._migrate(migrations)
-
-    def _migrate(self, migrations: Migrations) -> None:
-        with Database(memory=True, execute_plugins=False) as empty:
-            known = {step.name for step in migrations.pending(empty)}
-        applied = {step.name for step in migrations.applied(self.db)}
-        if applied - known:
-            raise StoreTooNew(
-                f"{self.folder / DATABASE}: a newer release wrote these records: update this one"
-            )
-        if known - applied:
-            with self.transaction():
-                migrations.apply(self.db)
-
-    # Connections
-
-    @property
-    def db(self) -> Database:
-        """This thread's connection, for packages that keep tables of their own."""
-        db: Database | None = getattr(self._local, "db", None)
-        if db is None:
-            db = self._local.db = Database(database.connect(self.folder / DATABASE), execute_plugins=False)
-            self._databases.add(db)
-        return db
-
-    def query(self, sql: str, parameters: Sequence[object] = ()) -> list[Any]:
-        with plain_errors(self.folder):
-            return self.db.conn.execute(sql, parameters).fetchall()
-
-    @contextmanager
-    def transaction(self) -> Iterator[None]:
-        """All or nothing, and on the disk when the outermost one ends. Keep it short: others wait."""
-        with plain_errors(self.folder):
-            connection = self.db.conn
-            if connection.in_transaction:
-                with self.db.atomic():
-                    yield
-                return
-            connection.execute("BEGIN IMMEDIATE")
-            try:
-                yield
-                connection.execute("COMMIT")
-            finally:
-                connection.rollback()
-        if vars(self._local).pop("erased", False):
-            self.finish_erasures()
-
-    def commit(self, write: Callable[[], T]) -> T:
-        """Run `write` in a transaction; on a full disk, again with room from the reserve."""
-        with plain_errors(self.folder):
-            nested = self.db.conn.in_transaction
-        while True:
-            try:
-                with self.transaction():
-                    return write()
-            except StoreFull:
-                if nested or not space.release_reserve(self.folder):
-                    raise
 
     # Who and when
 
@@ -296,7 +213,7 @@ class Store:
         elif isinstance(content, Tombstone) and envelope.person and not self.is_erased(envelope.person):
             execute("INSERT INTO erased (id) VALUES (?)", (envelope.person,))
             erasure.blank(self.db.conn, envelope.person)
-            self._local.erased = True
+            self._after_commit(self.finish_erasures)
         return position
 
     # Envelopes, for sync

@@ -35,12 +35,11 @@ def clean(text: str) -> str:
 
 
 def runs(text: str, bold: bool) -> list[tuple[str, Path]]:
-    """Clean text in pieces, each with its font. A line stays whole if it can, to keep its direction."""
+    """Clean text in pieces, each with its font. A line stays whole if it can, for its direction."""
     own = BOLD if bold else REGULAR
-    others = [font for letter in text if (font := _font_with(letter)) and font != REGULAR]
-    for font in [own, *others[:1]]:
-        if set(map(ord, text)) <= _letters(font):
-            return [(text, font)]
+    if set(map(ord, text)) <= _letters(own):
+        return [(text, own)]
+    others = [font for letter in text if (font := _font_with(letter)) and needs_shaping(font)]
 
     def font_of(letter: str) -> Path:
         return next((f for f in (*others[:1], own) if ord(letter) in _letters(f)), _font_with(letter) or own)
@@ -50,7 +49,7 @@ def runs(text: str, bold: bool) -> list[tuple[str, Path]]:
 
 def needs_shaping(font: Path) -> bool:
     """The shipped fonts' scripts are set letter by letter; others may join or run from the right."""
-    return font not in (REGULAR, BOLD)
+    return font is not REGULAR and font is not BOLD
 
 
 @cache

@@ -25,7 +25,7 @@ from appliance.reports.takeaway import write_copy
 from appliance.scoring.norms.shelf import shipped_reference
 from appliance.settings import Centre
 from tests.conftest import need_program
-from tests.records.making import DETAILS, begin, enrol, made_up_score, noise, whole_visit
+from tests.records.making import DETAILS, begin, enrol, made_up_score, whole_visit
 
 LEFT = Arm.LEFT
 
@@ -189,5 +189,7 @@ def test_a_persons_copy_has_all_of_theirs_and_nothing_of_anothers(store, tmp_pat
         archive.extractall(copy := tmp_path / "copy")
     assert {record["person"] for record in json.loads((copy / "records.json").read_bytes())} == {person.id}
     assert sorted(path.suffix for path in copy.glob("*/*")) == [".csv"] * 4 + [".mp4", ".pdf"]
-    assert next(copy.glob("*/task03*.csv")).read_bytes().decode() == format_csv(noise(3))
+    assert next(copy.glob("*/task03*.csv")).read_bytes().decode() == format_csv(
+        visits.load_recording(store, trial)
+    )
     assert store.latest(Audit)[0].content.event == "exported"

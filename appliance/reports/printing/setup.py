@@ -8,7 +8,6 @@ from typing import Literal, Self
 from urllib.parse import urlsplit
 
 from pydantic import Field, model_validator
-from serial.tools import list_ports
 
 from appliance.reports.printing.cups import CupsPrinter
 from appliance.reports.printing.links import DeviceLink, Link, NetworkLink, SerialLink
@@ -68,6 +67,8 @@ def make_printer(settings: PrinterSettings, find_stick: Callable[[], Path | None
 
 def find_printers() -> list[PrinterSettings]:
     """This computer's queues, USB printers and USB serial ports, each with a likely paper. It may block."""
+    from serial.tools import list_ports  # it loads system libraries
+
     ports = [port.device for port in list_ports.comports() if port.vid is not None]
     devices = sorted(Path("/dev/usb").glob("lp*"))
     return [

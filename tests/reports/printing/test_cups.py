@@ -38,7 +38,9 @@ def cupsd(monkeypatch):
         device.bind(("127.0.0.1", 0))
         device.settimeout(30)
         (root / "cupsd.conf").write_text(
-            f"Listen {address}\nListen {root}/socket\nBrowsing No\n<Policy default>\n"
+            f"Listen {address}\nListen {root}/socket\nBrowsing No\n"
+            "<Location />\nOrder allow,deny\n</Location>\n<Policy default>\n"
+            "<Limit Cancel-Job>\nRequire user @OWNER @SYSTEM\nOrder deny,allow\n</Limit>\n"
             "<Limit Resume-Printer>\nAuthType Default\nRequire user @SYSTEM\n</Limit>\n"
             "<Limit All>\nOrder deny,allow\n</Limit>\n</Policy>\n"
         )
@@ -49,7 +51,7 @@ def cupsd(monkeypatch):
         lines = [f"{key} {root / key}" for key in places + logs] + [
             f"SystemGroup {grp.getgrgid(os.getgid()).gr_name}"
         ]
-        (root / "files.conf").write_text("\n".join(lines) + "\n")
+        (root / "files.conf").write_text("\n".join([*lines, "PeerCred on", ""]))
         monkeypatch.setenv("CUPS_SERVER", str(root / "socket"))
         with subprocess.Popen(
             [need_program("cupsd"), "-f", "-c", root / "cupsd.conf", "-s", root / "files.conf"]
