@@ -7,7 +7,7 @@ from contextlib import suppress
 from fractions import Fraction
 from pathlib import Path
 from queue import SimpleQueue
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import av
 import numpy as np
@@ -121,7 +121,8 @@ class _Reel:
             threads=1,
         )
         for plane in frame.planes if shot.mirrored else ():
-            rows = np.frombuffer(plane, np.uint8).reshape(-1, plane.line_size)[:, : plane.width]
+            rows = np.frombuffer(cast(memoryview, plane), np.uint8).reshape(-1, plane.line_size)
+            rows = rows[:, : plane.width]
             rows[:] = rows[:, ::-1]
         frame.pts, frame.time_base, self._last_tick = tick, _TIME_BASE, tick
         self.container.mux(self._stream.encode(frame))

@@ -2,7 +2,10 @@
 
 import numpy as np
 
+from appliance.motion.analysis import analyse
 from appliance.motion.recording import Recording, SensorKind
+from appliance.motion.skeleton import Joint
+from appliance.protocol.tasks import Arm
 from appliance.sensors.pictures import Lens, Picture
 from appliance.sensors.pose.tracker import PoseTracker
 from appliance.sensors.recorder import recording_of
@@ -37,3 +40,13 @@ def track(views, models, with_depth=True):
     times_s = [view.time_s for view in views]
     tracked = recording_of(times_s, [next(iter(frame.bodies), None) for frame in frames], kind)
     return tracked, Recording.of(times_s, [view.joints_m for view in views]), frames
+
+
+def wrist_errors_m(tracked, truth):
+    """A frame with no wrist counts as wrong by any distance."""
+    errors_m = np.linalg.norm((tracked.positions_m - truth.positions_m)[:, Joint.WristRight], axis=1)
+    return np.nan_to_num(errors_m, nan=np.inf)
+
+
+def movement_time_s(recording, task):
+    return analyse(recording, task, Arm.RIGHT).features.get("movement_time_s", np.nan)

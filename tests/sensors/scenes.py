@@ -11,7 +11,7 @@ from appliance.protocol.tasks import Arm
 from appliance.sensors.interface import Body, Frame
 
 FLOOR = (0.0, 0.951, -0.309, 1.46)  # seen from 1.46 m, looking 18° down
-# The public clips, and whether the left arm moves too. Model-labelled from their frames: the right always does.
+# The public clips, in which the right arm moves, and whether the left does too. Model-labelled.
 CLIPS = {"eat": False, "hungry": False, "please": False, "school": True, "thanks": False, "want": True}
 _RIGHT_HALF_M = {
     "SpineBase": (0, -0.40, 1.55), "SpineMid": (0, -0.10, 1.52), "SpineShoulder": (0, 0.12, 1.50),

@@ -45,7 +45,8 @@ def test_a_kept_video_is_private_h264_with_each_picture_at_its_skeletons_time(wr
     show(writer)
     filming.keep("trial")
     writer.close()
-    assert files(tmp_path) == [path := video_path(tmp_path, "person", "trial")]
+    path = video_path(tmp_path, "person", "trial")
+    assert files(tmp_path) == [path]
     with av.open(path) as container:
         assert container.streams.video[0].codec_context.name == "h264"
         pictures = list(container.decode(video=0))

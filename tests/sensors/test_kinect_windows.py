@@ -43,7 +43,7 @@ def reach(step=1):
 
 
 def test_joints_states_ids_floor_and_spacing_are_the_sensors(kinect, sensor):
-    sent = frames_of([seated()] * 3, step=2, others=[seated() + (1, 0, 1)])
+    sent = frames_of([seated()] * 3, step=2, others=[seated() + np.array([1, 0, 1])])
     sent[0].bodies[0].states[[Joint.HandLeft, Joint.FootLeft]] = Tracking.INFERRED, Tracking.NOT_TRACKED
     kinect.play(sent)
     frames = [sensor("read", 5) for _ in sent]

@@ -1,6 +1,7 @@
 """BlazePose's two networks in LiteRT (Bazarevsky et al. 2020), with MediaPipe's published constants."""
 
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple, Self
 
 import flatbuffers
@@ -146,6 +147,7 @@ def _sigmoid(logits: NDArray[np.floating]) -> Floats:
     return 0.5 + 0.5 * np.tanh(logits.astype(np.float64) / 2)
 
 
+@cache
 def _without_output(content: bytes, output: int) -> bytes:
     """The same model, less one output and every operator that only it needs."""
     model = schema.ModelT.InitFromPackedBuf(content, 0)

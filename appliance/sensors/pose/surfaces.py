@@ -1,7 +1,5 @@
 """What depth shows around a point of the picture."""
 
-import math
-
 import numpy as np
 
 from appliance.motion.skeleton import Floats
@@ -24,15 +22,10 @@ def sample_depths(picture: Picture, points_px: Floats, radius_px: float) -> Floa
 
 def find_surfaces(depths_m: Floats, most: int = 3) -> Floats:
     """The middle depth of each surface in each row of samples: (points, most), nearest first, then NaN."""
-    surfaces_m = np.full((len(depths_m), most), np.nan)
-    for point, row in enumerate(depths_m.tolist()):
-        layers: list[list[float]] = []
-        for depth_m in row:
-            if math.isnan(depth_m):
-                break
-            if not layers or depth_m - layers[-1][-1] > _GAP_M:
-                layers.append([])
-            layers[-1].append(depth_m)
-        middles_m = [layer[len(layer) // 2] for layer in layers if len(layer) >= FEWEST_SAMPLES][:most]
-        surfaces_m[point, : len(middles_m)] = middles_m
-    return surfaces_m
+    breaks = ~(np.diff(depths_m, prepend=np.nan) <= _GAP_M)
+    starts = np.flatnonzero(breaks)
+    sizes = np.diff(starts, append=breaks.size)
+    middles = (starts + sizes // 2)[sizes >= FEWEST_SAMPLES]
+    surfaces_m = np.full(depths_m.shape, np.nan)
+    surfaces_m.flat[middles] = depths_m.flat[middles]
+    return np.sort(surfaces_m, axis=1)[:, :most]

@@ -58,7 +58,7 @@ class PoseTracker:
         return self._lifter.lift(sight_joints(landmarks, picture), picture)
 
     def _find_landmarks(self, picture: Picture) -> Landmarks | None:
-        followed = self._crop and self._landmarker.find(picture, self._crop)
+        followed = self._landmarker.find(picture, self._crop) if self._crop else None
         if followed and picture.time_s - self._detected_s < _RECHECK_EVERY_S:
             return followed
         self._detected_s = picture.time_s
@@ -67,7 +67,7 @@ class PoseTracker:
             return followed
         # The detector's crop is rough, and a first frame that is out of place would look like a movement.
         rough = self._landmarker.find(picture, crop)
-        return (rough and self._landmarker.find(picture, rough.next_crop)) or followed
+        return (self._landmarker.find(picture, rough.next_crop) if rough else None) or followed
 
 
 def _shift(before: Crop, after: Crop) -> float:

@@ -32,7 +32,8 @@ def build_freenect():
     (headers / "registration.h").touch()
     (FREENECT / "libfreenect2.a").write_text("!<arch>\n")  # the binding links this; the header holds it all
     (FREENECT / "freenect2.pc").write_text(
-        f"Name: freenect2\nDescription: stand-in\nVersion: 0.2\nCflags: -I{headers.parent}\nLibs: -L{FREENECT}\n"
+        "Name: freenect2\nDescription: stand-in\nVersion: 0.2\n"
+        f"Cflags: -I{headers.parent}\nLibs: -L{FREENECT}\n"
     )
     pip = (sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--no-cache-dir")
     run(*pip, "--target", FREENECT / "site", "freenect2==0.2.3", PKG_CONFIG_PATH=str(FREENECT))
