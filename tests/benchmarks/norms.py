@@ -4,6 +4,7 @@ python -m tests.benchmarks.norms [clips] [simulated] [grip] [recovery] [speed]
 """
 
 import sys
+import time
 import timeit
 
 import numpy as np
@@ -64,7 +65,7 @@ def recovery():
 
 
 def speed():
-    """A whole fit, beside scipy's Box-Cox alone, which has no regression, outliers or check. Best of 3."""
+    """A whole fit, beside scipy's Box-Cox alone (no regression, outliers or check). CPU time, best of 3."""
     random = np.random.default_rng(0)
     for count in (1_000, 10_000, 100_000):
         people = making.draw_people(random, count)
@@ -73,7 +74,7 @@ def speed():
             lambda people=people, values=values: fit_norm(values, Sample.of(people), Worse.HIGH),
             lambda values=values: stats.boxcox(values),
         )
-        ours, theirs = (min(timeit.repeat(job, number=1, repeat=3)) for job in jobs)
+        ours, theirs = (min(timeit.repeat(job, timer=time.process_time, number=1, repeat=3)) for job in jobs)
         print(f"  {count:,} people: {ours:.3f} s; scipy.stats.boxcox {theirs:.3f} s")
 
 

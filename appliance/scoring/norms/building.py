@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from statistics import fmean
+from statistics import fmean, median_high
 
 import numpy as np
 from scipy import special
@@ -12,7 +12,7 @@ from scipy import special
 from appliance.errors import UserError
 from appliance.protocol.summary import Status
 from appliance.protocol.tasks import Arm
-from appliance.scoring.norms.compare import compare_visit, measure_zs
+from appliance.scoring.norms.compare import composite_zs, measure_zs
 from appliance.scoring.norms.coverage import FEWEST_REPEATING, verdict_ages
 from appliance.scoring.norms.demographics import UNKNOWN, Demographics
 from appliance.scoring.norms.design import Sample
@@ -69,14 +69,18 @@ def build_reference(visits: Sequence[HealthyVisit], title: str, *, simulated: bo
         notes += [f"T{number}: {problem}" for problem in problems]
     if not tasks:
         raise UserError(f"no task has a usable reference; {notes[0]}")
-    reference = Reference(title, len(people), *methods.pop(), tasks, Spread(1.0, 0.0), simulated=simulated)
-    figures = _task_figures(reference, visits)
+    figures = _task_figures(tasks, visits)
     repeats = {key: changes for key, each in figures.items() if (changes := _first_change(each))}
-    repeating = len({person for person, _ in repeats})
-    reference = replace(
-        reference,
+    sensor, feature_version = methods.pop()
+    reference = Reference(
+        title=title,
+        people=len(people),
+        sensor=sensor,
+        feature_version=feature_version,
+        tasks=tasks,
         spread=_healthy_spread([each[0] for each in figures.values()], len(people)),
-        retest=_retest(list(repeats.values()), repeating),
+        retest=_retest(list(repeats.values()), len({person for person, _ in repeats})),
+        simulated=simulated,
         verdict_ages_years=verdict_ages(list(people.values()), tasks),
     )
     return Built(reference, notes)
@@ -145,8 +149,7 @@ def _fit_composite(
     trials = [trial for trial in trials if all(name in trial.values for name in measures)]
     # The measures have already allowed for age, sex and handedness.
     sample = Sample.of([UNKNOWN] * len(trials), [trial.person for trial in trials])
-    own = [measure_zs(task, trial.values, trial.who) for trial in trials]
-    zs = [{name: _as_if_left_out(z[name], task.norms[name]) for name in measures} for z in own]
+    zs = [_newcomer_zs(task, trial.values, trial.who) for trial in trials]
     zetas = [task.zetas(z, measures) for z in zs]
     distances = [root_sum_of_squares(row) for row in zetas]
     if not (distance := _checked("the Z-Task score", distances, sample, Worse.HIGH, problems)):
@@ -155,6 +158,10 @@ def _fit_composite(
     patterns = [mahalanobis(row, whitening) for row in zetas]
     pattern = _checked("the M-score", patterns, sample, Worse.HIGH, problems)
     return Composite(measures, distance, whitening, pattern)
+
+
+def _newcomer_zs(task: TaskReference, values: Mapping[str, float], who: Demographics) -> dict[str, float]:
+    return {name: _as_if_left_out(z, task.norms[name]) for name, z in measure_zs(task, values, who).items()}
 
 
 def _as_if_left_out(z: float, norm: Norm) -> float:
@@ -178,14 +185,20 @@ def _whitening(z: list[list[float]], people: int) -> list[list[float]]:
 
 
 def _task_figures(
-    reference: Reference, visits: Sequence[HealthyVisit]
+    tasks: Mapping[int, TaskReference], visits: Sequence[HealthyVisit]
 ) -> dict[tuple[str, Arm], list[dict[int, float]]]:
-    """For each person's arm, each visit's Z-Task scores by task."""
+    """For each person's arm, each visit's Z-Task scores by task, as a newcomer would get them."""
     figures = defaultdict(list)
     for visit in visits:
-        for arm in Arm:
-            if figure := compare_visit(reference, visit.scores, arm, visit.who):
-                figures[visit.person, arm].append({n: task.z_task for n, task in figure.tasks.items()})
+        trials: dict[Arm, dict[int, list[float]]] = {}
+        for score in visit.scores:
+            if task := tasks.get(score.task):
+                z = _newcomer_zs(task, values_of(score), visit.who.testing(score.arm))
+                if (z_task := composite_zs(task, z)[0]) is not None:
+                    z_task = _as_if_left_out(z_task, task.composites[-1].distance)
+                    trials.setdefault(score.arm, {}).setdefault(score.task, []).append(z_task)
+        for arm, own in trials.items():
+            figures[visit.person, arm].append({number: median_high(zs) for number, zs in own.items()})
     return figures
 
 
@@ -204,7 +217,7 @@ def _split_variance(groups: Sequence[Sequence[float]]) -> tuple[float, float]:
 
 def _healthy_spread(visits: Sequence[Mapping[int, float]], people: int) -> Spread:
     shared, own = _split_variance([[min(z, OUTLIER_Z) for z in visit.values()] for visit in visits])
-    wider = widening(people, 1, Worse.HIGH) ** 2 * people / (people - 1)
+    wider = widening(people, 1, Worse.HIGH) ** 2
     return Spread(shared * wider, own * wider)
 
 

@@ -51,8 +51,8 @@ def read_cohort(path: Path, measure: str | None = None) -> tuple[list[Observatio
             continue
         months = elapsed * _TIME_COLUMNS[time]
         measures = {name: column[place] for name, column in others.items() if abs(column[place]) <= LARGEST_Z}
-        seen = _checked(f"{path}, line {line}", Observation(person, arm, months, z, measures))
-        if (earlier := lines.setdefault((person, seen.arm, months), line)) != line:
+        seen = _checked(f"{path}, line {line}", Observation(person.casefold(), arm, months, z, measures))
+        if (earlier := lines.setdefault((seen.person, seen.arm, months), line)) != line:
             raise UserError(f"{path}, line {line}: the same person, arm and time as line {earlier}")
         observations.append(seen)
     if not observations:

@@ -62,7 +62,7 @@ def fit_table(path: Path, measure: str, worse: Worse) -> TableFit:
             notes.append((row.line, f"left out: {fault}"))
         else:
             usable.append(row)
-    sample = Sample.of([row.who for row in usable], [row.person or row.line for row in usable])
+    sample = Sample.of([row.who for row in usable], [row.person.casefold() or row.line for row in usable])
     try:
         fit = fit_norm([row.value for row in usable], sample, worse)
     except UserError as error:
