@@ -20,3 +20,7 @@ def data_folder(data: Path | None) -> Path:
     from appliance.folder import default_folder
 
     return data or default_folder()
+
+
+Method = Annotated[str, typer.Option(metavar="NAME", help="pooled (ours) or paper (Sheng et al. 2024).")]
+Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="The same seed gives the same result.")]

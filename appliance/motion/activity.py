@@ -1,4 +1,8 @@
-"""Features beyond the paper's: compensation, and effort measured without an exact onset. All are ours."""
+"""Features beyond the paper's: compensation, and effort measured without an exact onset. All are ours.
+
+Effort is summed from the start of the recording until the way back. Speeds under a floor count as nothing, so
+rest adds nothing, and a mistake in finding the onset or the end costs nothing.
+"""
 
 import numpy as np
 
@@ -6,16 +10,96 @@ from appliance.motion.angles import arm_angles
 from appliance.motion.recording import FRAME_RATE_HZ
 from appliance.motion.segmentation import Span, home_of
 from appliance.motion.series import blur, length
+from appliance.motion.skeleton import Floats
 from appliance.motion.track import Part, Track, trunk_axes
+
+# What a resting joint's speed stays under, once cleaned.
+ARM_FLOOR_M_S = 0.04
+TRUNK_FLOOR_M_S = 0.01
+FLOORS_M_S = {
+    "hand": ARM_FLOOR_M_S,
+    "elbow": ARM_FLOOR_M_S,
+    "reach": ARM_FLOOR_M_S,  # the hand as seen from the shoulder: the arm's own work
+    "shoulder": TRUNK_FLOOR_M_S,
+    "trunk": TRUNK_FLOOR_M_S,
+    "head": TRUNK_FLOOR_M_S,
+    "twist": TRUNK_FLOOR_M_S,  # one shoulder as seen from the other: turning and side-bending
+}
+# Time is counted above these multiples of the floor.
+PACES = {"stirring": 1.0, "moving": 2.0, "brisk": 4.0, "fast": 8.0}
+LEANS_M = {"off_upright": 0.02, "leaning": 0.05, "far_leaning": 0.12}
 
 
 def activity_features(track: Track, span: Span) -> dict[str, float]:
+    travel = track.travel_m[: span.leaving + 1]
+    paths = _paths(travel)
+    floors = np.array(list(FLOORS_M_S.values()))
+    speeds = length(np.diff(blur(paths, 3), axis=0)) * FRAME_RATE_HZ
+    drifts = length(np.diff(blur(paths, 6), axis=0)) * FRAME_RATE_HZ
+    shifts = length(paths - home_of(paths))
+    gains = np.maximum(drifts - floors / 2, 0)
+    measures = {
+        "range_m": shifts.max(axis=0),
+        "path_m": np.maximum(speeds - floors, 0).sum(axis=0) / FRAME_RATE_HZ,
+        "drift_m": gains.sum(axis=0) / FRAME_RATE_HZ,
+        "spread_s": _spread_s(gains),
+        **{f"{pace}_s": _seconds(_above(speeds, times * floors)) for pace, times in PACES.items()},
+    }
+    features = {
+        f"{part}_{measure}": values[place]
+        for measure, values in measures.items()
+        for place, part in enumerate(FLOORS_M_S)
+    }
+    hand, trunk = (list(FLOORS_M_S).index(part) for part in ("hand", "trunk"))
+    hand_idle = 1 - _above(speeds[:, hand], 0.1)
+    for pace, times in PACES.items():
+        features[f"trunk_{pace}_alone_s"] = _seconds(
+            _above(speeds[:, trunk], times * TRUNK_FLOOR_M_S) * hand_idle
+        )
+    for lean, shift_m in LEANS_M.items():
+        features[f"{lean}_s"] = _seconds(_above(shifts[span.frames, trunk], shift_m))
+    return _compensation(track, span) | {name: float(value) for name, value in features.items()}
+
+
+def _compensation(track: Track, span: Span) -> dict[str, float]:
     smooth = track.smooth_m[: span.frames.stop]
-    hike = np.einsum("tk,tk->t", smooth[:, Part.SHOULDER] - smooth[:, Part.CHEST], trunk_axes(smooth)[:, 1])
-    elbow = arm_angles(smooth[span.frames]).elbow
-    speed = length(np.diff(blur(track.travel_m[: span.goal + 2], 3), axis=0)) * FRAME_RATE_HZ
+    collar = smooth[:, Part.SHOULDER] - smooth[:, Part.CHEST]
+    hike = np.einsum("tk,tk->t", collar, trunk_axes(smooth)[:, 1])
     return {
         "shoulder_hike_m": float(hike.max() - home_of(hike)),
-        "elbow_widest_deg": float(elbow.max()),
-        "trunk_path_m": float(np.maximum(speed[:, Part.CHEST] - 0.01, 0).sum() / FRAME_RATE_HZ),
+        "elbow_widest_deg": float(arm_angles(smooth[span.frames]).elbow.max()),
     }
+
+
+def _paths(travel_m: Floats) -> Floats:
+    """(frames, parts, 3) in the order of `FLOORS_M_S`."""
+    hand = travel_m[:, [Part.WRIST, Part.HAND]].mean(axis=1)
+    shoulder = travel_m[:, Part.SHOULDER]
+    reach = np.einsum("tij,tj->ti", trunk_axes(travel_m), hand - shoulder)
+    trunk = travel_m[:, [Part.CHEST, Part.SPINE, Part.OTHER_SHOULDER]].mean(axis=1)
+    twist = shoulder - travel_m[:, Part.OTHER_SHOULDER]
+    return np.stack(
+        [hand, travel_m[:, Part.ELBOW], reach, shoulder, trunk, travel_m[:, Part.HEAD], twist], axis=1
+    )
+
+
+def _above(values: Floats, level: Floats | float) -> Floats:
+    """A soft step: 0 up to half the level, a half at the level, and nearly 1 from twice it."""
+    excess = np.maximum(2 * values / level - 1, 0) ** 2
+    return excess / (1 + excess)
+
+
+def _seconds(shares: Floats) -> Floats:
+    total: Floats = shares.sum(axis=0) / FRAME_RATE_HZ
+    return total
+
+
+def _spread_s(gains: Floats) -> Floats:
+    """The time in which each part covers the middle four fifths of its path."""
+    covered = np.cumsum(gains, axis=0)
+    whole = covered[-1]
+    inside = np.clip(covered, 0.1 * whole, 0.9 * whole) - np.clip(covered - gains, 0.1 * whole, 0.9 * whole)
+    shares = np.where(
+        gains > 0, inside / np.maximum(gains, 1e-12), (covered > 0.1 * whole) & (covered < 0.9 * whole)
+    )
+    return _seconds(shares)

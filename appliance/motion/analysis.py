@@ -10,7 +10,7 @@ from appliance.motion.features import paper_features
 from appliance.motion.recording import Recording, SensorKind
 from appliance.motion.segmentation import Span, arm_distance, find_outward, home_of
 from appliance.motion.series import blur
-from appliance.motion.track import Track, make_track
+from appliance.motion.track import Part, Track, make_track
 from appliance.protocol.tasks import Arm, Task
 
 # Raise this with any change that moves a feature: models and references hold for one version only.
@@ -18,7 +18,9 @@ FEATURE_VERSION = 1
 
 # The arm has moved once it is this far from its start: more on a noisy arm, whose place drifts.
 LEAST_MOVEMENT_M = (0.03, 0.06)
-_MOVEMENT_PER_NOISE = 2.0
+_MOVEMENT_PER_NOISE = 1.5
+# From this share of that distance, on a noisy arm, stillness cannot be told from a small movement.
+_DOUBTFUL_SHARE = 0.75
 # Without depth there are no metres, no lean and no angles; what is left is timing and its shape.
 _WITHOUT_DEPTH = frozenset(
     {
@@ -42,6 +44,7 @@ class Analysis:
     track: Track | None = None
     span: Span | None = None
     features: dict[str, float] = field(default_factory=dict)  # NaN where undefined
+    surely_still: bool = False
 
     @property
     def moved(self) -> bool:
@@ -60,20 +63,25 @@ def analyse(recording: Recording, task: Task, arm: Arm) -> Analysis:
     if problem := quality.unusable(recording, arm):
         return Analysis(problem)
     track = make_track(recording, arm)
-    span = find_outward(track, task.shape) if _has_moved(track) else None
+    furthest_m, enough_m = _excursion_m(track)
+    span = find_outward(track, task.shape) if furthest_m >= enough_m else None
     seen = quality.tracking_quality(recording, arm, track, span.frames if span else slice(None))
     problem = quality.fault(recording, arm, track, span, seen)
     if problem or span is None:
-        return Analysis(problem, seen, track)
+        still = furthest_m < max(_DOUBTFUL_SHARE * enough_m, LEAST_MOVEMENT_M[0])
+        return Analysis(problem, seen, track, surely_still=still)
     features = paper_features(track, span) | activity_features(track, span)
     if recording.sensor is SensorKind.CAMERA:
         features = {name: value if name in _WITHOUT_DEPTH else np.nan for name, value in features.items()}
     return Analysis(None, seen, track, span, features)
 
 
-def _has_moved(track: Track) -> bool:
-    """A lasting jump moves only the places, and drift only the travel; a movement moves both."""
-    paths = blur(np.stack([track.places_m, track.travel_m], axis=1)[:, :, :5], 4)
+def _excursion_m(track: Track) -> tuple[float, float]:
+    """How far the arm went, and how far counts as moving.
+
+    A lasting jump moves only the places, and drift only the travel; a movement moves both.
+    """
+    paths = blur(np.stack([track.places_m, track.travel_m], axis=1)[:, :, : Part.CHEST + 1], 4)
     furthest = arm_distance(paths - home_of(paths)).min(axis=1).max()
     least, most = LEAST_MOVEMENT_M
-    return bool(furthest >= min(least + _MOVEMENT_PER_NOISE * quality.arm_noise_m(track, slice(None)), most))
+    return float(furthest), min(least + _MOVEMENT_PER_NOISE * quality.arm_noise_m(track, slice(None)), most)

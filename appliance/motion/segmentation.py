@@ -55,7 +55,7 @@ class Span:
 
     onset: float
     end: float
-    goal: int  # where the end posture is held; any way back comes later
+    leaving: int  # where the way back begins, or the last frame
 
     @property
     def duration_s(self) -> float:
@@ -83,7 +83,8 @@ def find_outward(track: Track, shape: Shape) -> Span:
     rule = _RULES[shape]
     places = blur(track.places_m[:, : Part.CHEST + 1], 0.4)
     home = home_of(places)
-    goal = _find_goal(blur(places, 2) - home, rule)
+    shifts = blur(places, 2) - home
+    goal = _find_goal(shifts, rule)
     last = min(goal + HOLD_FRAMES - 1, len(track) - 1)
     held = np.median(places[max(goal - 3, 0) : last + 1], axis=0)
     onsets, onset_costs = _edges(
@@ -98,7 +99,8 @@ def find_outward(track: Track, shape: Shape) -> Span:
     weights = np.exp((costs.min() - costs) / _SOFTNESS)
     onset = min(float(np.average(onsets, weights=weights.sum(axis=1))), len(track) - 1 - SHORTEST_FRAMES)
     end = float(np.average(ends, weights=weights.sum(axis=0)))
-    return Span(onset, max(end, onset + SHORTEST_FRAMES), goal)
+    end = max(end, onset + SHORTEST_FRAMES)
+    return Span(onset, end, max(_find_way_back(shifts), last, round(end)))
 
 
 def _find_goal(shifts_m: Floats, rule: _Rule) -> int:
@@ -113,6 +115,17 @@ def _find_goal(shifts_m: Floats, rule: _Rule) -> int:
     last = int(np.flatnonzero(merit >= merit.max() - (1 - rule.goal_share) * distance.max())[-1])
     first = max(last - 3 * HOLD_FRAMES, 0)
     return first + int(np.argmax(merit[first : last + 1]))
+
+
+def _find_way_back(shifts_m: Floats) -> int:
+    """The top of the last descent towards home, if the recording ends much nearer home than it has been."""
+    distance = arm_distance(shifts_m, END_TRUNK_WEIGHT)
+    frame = int(np.flatnonzero(distance >= 0.6 * distance.max())[-1])
+    if frame < len(distance) - 1:
+        falling = distance[:-HOLD_FRAMES] - distance[HOLD_FRAMES:] > 0.02 * distance.max()
+        still = np.flatnonzero(~falling[: max(frame - HOLD_FRAMES, 0)])
+        frame = int(still[-1]) + 2 if still.size else 0
+    return frame
 
 
 def _edges(shifts_m: Floats, noise_m: Floats, trunk_weight: float, step_m: float) -> tuple[Floats, Floats]:

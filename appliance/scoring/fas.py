@@ -20,7 +20,6 @@ from appliance.scoring.score import Attempt, Score
 REST_BEFORE_GO_S = 0.5
 # Nobody reacts faster, so an earlier onset was already under way at "go" and has no reaction time.
 QUICKEST_REACTION_S = 0.05
-MOST_TRIES = 2
 DOUBTFUL_CONFIDENCE = 0.5
 DOUBTFUL_QUALITY = 0.5
 _FILE = Attempt()
@@ -52,6 +51,8 @@ def score_trial(model: Model, recording: Recording, task: Task, arm: Arm, attemp
     if not analysis.moved:
         if attempt.completed:
             return replace(score, reasons=("the task was said to be done, but no movement was seen",))
+        if attempt.completed is None and not analysis.surely_still:
+            return replace(score, reasons=("any movement was too small to tell from the sensor's noise",))
         return _unable(score, attempt, 0, "the arm did not move")
     if attempt.completed is False:
         return _unable(score, attempt, 1, "the arm moved, but the task was not completed")
@@ -59,7 +60,7 @@ def score_trial(model: Model, recording: Recording, task: Task, arm: Arm, attemp
     if (score.outcome.time_s or 0) > TIME_LIMIT_S:
         return _unable(score, attempt, 1, f"the task took more than {TIME_LIMIT_S:.0f} s")
     score = _rated(replace(score, status=Status.DONE, time_approximate=not task.seen), model, analysis)
-    if attempt.helped or attempt.tries > MOST_TRIES:
+    if attempt.capped:
         why = "the other arm helped" if attempt.helped else f"it took {attempt.tries} tries"
         return replace(_ruled(score, LOWEST_DONE_FAS), reasons=(why, *score.reasons)[:MOST_REASONS])
     return score

@@ -16,6 +16,11 @@ class Attempt:
     tries: int = 1
     helped: bool = False  # by the other arm
 
+    @property
+    def capped(self) -> bool:
+        """Help from the other arm, or more than two tries, caps the FAS at 2."""
+        return self.helped or self.tries > 2
+
 
 @dataclass(frozen=True)
 class Score:

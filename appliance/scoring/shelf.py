@@ -9,6 +9,16 @@ from appliance.protocol.tasks import TASKS
 from appliance.scoring.package import DESCRIPTION, SHIPPED, Model, load_model
 from appliance.tables import read_bytes
 
+_HISTORY = "history.json"
+
+
+def check_destination(folder: Path) -> None:
+    """Refuse early a place where a package would not fit, or would replace one that scores are named after."""
+    if folder.exists() and not folder.is_dir():
+        raise UserError(f"{folder}: not a folder")
+    if folder.resolve() == SHIPPED.resolve() or (folder.parent / _HISTORY).exists():
+        raise UserError(f"{folder}: holds a model that is in use; choose another folder")
+
 
 def save_model(model: Model, folder: Path) -> None:
     """Write a package, and remove the nets of one that it replaces."""
@@ -26,7 +36,7 @@ class ModelShelf:
 
     def __init__(self, data_folder: Path) -> None:
         self._folder = data_folder / "models"
-        self._history = self._folder / "history.json"
+        self._history = self._folder / _HISTORY
 
     def history(self) -> list[str]:
         if not self._history.exists():

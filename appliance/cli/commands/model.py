@@ -1,0 +1,113 @@
+"""`wmft model`: the model that a data folder scores with."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from appliance.cli.options import Data, Json, Seed, data_folder
+from appliance.cli.progress import show_progress
+from appliance.cli.selection import Origins, selected
+
+if TYPE_CHECKING:
+    from appliance.records.audit import Event
+
+app = typer.Typer(name="model", help="See, change and rebuild the scoring model.", no_args_is_help=True)
+
+
+@app.command()
+def show(as_json: Json = False, data: Data = None) -> None:
+    """The current model, and the decisions that led to it, newest first."""
+    from appliance.records.database import DATABASE
+    from appliance.records.kinds import ModelDecision
+    from appliance.records.store import Store
+    from appliance.scoring.shelf import ModelShelf
+    from appliance.training.text import describe_decision, describe_model
+
+    folder, decisions = data_folder(data), []
+    model = ModelShelf(folder).current()
+    if (folder / DATABASE).exists():
+        with Store.open(folder) as store:
+            decisions = [asdict(record.content) for record in reversed(store.find(ModelDecision))]
+    if as_json:
+        print(
+            json.dumps(
+                {"model": model.name, "training": model.training, **model.metrics, "decisions": decisions}
+            )
+        )
+    else:
+        print(
+            *describe_model(model),
+            *(line for each in decisions for line in describe_decision(**each)),
+            sep="\n",
+        )
+
+
+@app.command()
+def install(
+    package: Annotated[Path, typer.Argument(help="A model package's folder.")], data: Data = None
+) -> None:
+    """Check a package and put it to use, with no comparison."""
+    from appliance.records.audit import Event
+    from appliance.scoring.shelf import ModelShelf
+
+    shelf = ModelShelf(data_folder(data))
+    before = shelf.history()
+    _record(data, "installed", Event.MODEL_INSTALLED, shelf.install(package).name, before)
+
+
+@app.command()
+def rollback(data: Data = None) -> None:
+    """Go back to the model before the current one."""
+    from appliance.records.audit import Event
+    from appliance.scoring.shelf import ModelShelf
+
+    shelf = ModelShelf(data_folder(data))
+    before = shelf.history()
+    _record(data, "rolled_back", Event.MODEL_ROLLED_BACK, shelf.roll_back().name, before)
+
+
+@app.command()
+def rescore(origin: Origins = None, data: Data = None) -> None:
+    """Score stored visits again with the current model. The earlier scores are kept."""
+    from appliance.records.rescoring import rescore_visit
+    from appliance.records.visits import all_visits
+    from appliance.scoring.shelf import ModelShelf
+
+    model, trials = ModelShelf(data_folder(data)).current(), 0
+    with selected(data, origin, None) as chosen, show_progress() as progress:
+        for done, visit in enumerate(all_visits(chosen.store, chosen.origins), start=1):
+            trials += rescore_visit(chosen.store, visit, model)
+            progress("Scoring visits", done, None)
+    print(f"Scored {trials} trials again with {model.name}")
+
+
+@app.command()
+def starter(
+    manifest: Annotated[Path, typer.Option(metavar="CSV", help="Real clips; only healthy ones are used.")],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write the package.")],
+    people: Annotated[int, typer.Option(min=2, help="How many people to simulate.")] = 600,
+    seed: Seed = 0,
+) -> None:
+    """Rebuild the shipped model from simulated people and real healthy clips."""
+    from appliance.scoring.shelf import save_model
+    from appliance.training.starter import train_starter
+    from appliance.training.text import describe_model
+
+    with show_progress() as progress:
+        model = train_starter(manifest, people, seed, progress)
+    save_model(model, out)
+    print(*describe_model(model), f"Written to {out}", sep="\n")
+
+
+def _record(data: Path | None, action: str, event: "Event", model: str, history: list[str]) -> None:
+    from appliance.records.audit import log
+    from appliance.records.kinds import ModelDecision
+    from appliance.records.store import Store
+
+    with Store.open(data_folder(data)) as store, store.transaction():
+        store.add(ModelDecision(action, model, history[-1] if history else None))
+        log(store, event, "admin", detail=model)
+    print(f"The current model is now {model}")

@@ -1,0 +1,40 @@
+"""Scoring a stored visit again with another model. The old scores stay; the new ones become current."""
+
+from dataclasses import asdict
+
+from appliance.protocol.tasks import TASKS
+from appliance.records import people, visits
+from appliance.records.kinds import Comparison
+from appliance.records.results import VisitResult
+from appliance.records.store import Store
+from appliance.records.trends import demographics, visit_scores
+from appliance.scoring.fas import score_trial
+from appliance.scoring.norms.compare import compare_trial, compare_visit
+from appliance.scoring.norms.shelf import reference_in_force
+from appliance.scoring.package import Model
+
+
+def rescore_visit(store: Store, visit: VisitResult, model: Model) -> int:
+    """Returns how many trials gained a score. One that was not tracked was offered again, and stays so."""
+    scores = {
+        each.id: score_trial(model, recording, TASKS[each.trial.task], each.trial.arm, each.trial.attempt)
+        for each in visit.trials
+        if each.score and each.score.fas is not None and each.score.model != model.name
+        if (recording := visits.load_recording(store, each.id)) is not None
+    }
+    if not scores or (person := people.profile(store, visit.person)) is None:
+        return 0
+    reference = reference_in_force(store.folder, visit.visit.sensor, model.feature_version)
+    who = demographics(person.details, visit.visit.day)
+    with store.transaction():
+        for trial, score in scores.items():
+            visits.add_score(store, visit.id, trial, score)
+            if (figures := compare_trial(reference, score, who)).reference:
+                visits.add_comparison(store, visit.id, Comparison(figures.reference, asdict(figures)), trial)
+        rescored = visits.load_visit(store, visit.id) or visit
+        for arm in rescored.arms:
+            if figure := compare_visit(
+                reference, visit_scores(rescored, person.details, arm).scores, arm, who
+            ):
+                visits.add_comparison(store, visit.id, Comparison(figure.reference, asdict(figure)))
+    return len(scores)

@@ -1,0 +1,143 @@
+"""Labelled trials as a table of features."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from appliance.errors import UserError
+from appliance.motion.analysis import Analysis, analyse
+from appliance.motion.files import read_recording
+from appliance.motion.manifest import BadRow, Clip, read_manifest
+from appliance.motion.recording import SensorKind
+from appliance.motion.skeleton import Floats
+from appliance.training.workers import Progress, quiet, run_all
+
+Ints = NDArray[np.int_]
+# Starting other processes costs more than measuring fewer recordings than this.
+PARALLEL_FROM = 300
+
+
+@dataclass(frozen=True)
+class Example:
+    person: str
+    visit: str  # empty if unknown
+    task: int
+    label: int
+    sensor: SensorKind
+    features: dict[str, float] = field(default_factory=dict)  # empty unless a movement was measured
+    still: bool = False  # the arm did not move, which scores 0 by rule
+
+    @classmethod
+    def of(
+        cls, analysis: Analysis, person: str, visit: str, task: int, label: int, sensor: SensorKind
+    ) -> Self:
+        still = analysis.surely_still and not analysis.problem
+        return cls(person, visit, task, label, sensor, analysis.features, still)
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    sensor: SensorKind
+    names: tuple[str, ...]
+    values: Floats  # (trials, names); NaN where undefined
+    measured: NDArray[np.bool_]  # whether a trial has features at all
+    still: NDArray[np.bool_]
+    tasks: Ints
+    labels: Ints
+    people: NDArray[np.str_]
+    visits: NDArray[np.str_]
+
+    @classmethod
+    def of(cls, examples: Sequence[Example], source: str) -> Self:
+        """Check that there is something to learn from. `source` is named in errors."""
+        if len(sensors := {example.sensor for example in examples}) > 1:
+            raise UserError(
+                f"{source}: mixes kinds of sensor ({', '.join(sorted(sensors))}); a model serves one"
+            )
+        measured = [example for example in examples if example.features]
+        if not measured:
+            raise UserError(f"{source}: no labelled recording shows a movement that can be measured")
+        if len({example.person for example in measured}) < 2:
+            raise UserError(f"{source}: only one person has usable recordings; at least two are needed")
+        if len(labels := {example.label for example in measured}) < 2:
+            raise UserError(f"{source}: only one class (label {labels.pop()}); at least two are needed")
+        names = tuple(measured[0].features)
+        return cls(
+            sensor=sensors.pop(),
+            names=names,
+            values=np.array([[example.features.get(name, np.nan) for name in names] for example in examples]),
+            measured=np.array([bool(example.features) for example in examples]),
+            still=np.array([example.still for example in examples]),
+            tasks=np.array([example.task for example in examples]),
+            labels=np.array([example.label for example in examples]),
+            people=np.array([example.person for example in examples]),
+            visits=np.array([example.visit for example in examples]),
+        )
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def where(self, rows: NDArray[np.bool_]) -> Self:
+        columns = {name: value[rows] for name, value in vars(self).items() if isinstance(value, np.ndarray)}
+        return replace(self, **columns)
+
+    def columns(self, names: Sequence[str]) -> Floats:
+        return self.values[:, [self.names.index(name) for name in names]]
+
+    def summary(self) -> dict[str, object]:
+        counts = Counter(self.labels.tolist())
+        return {
+            "trials": len(self),
+            "trials_not_measured": int((~self.measured).sum()),
+            "people": len(set(self.people.tolist())),
+            "labels": {str(label): counts[label] for label in sorted(counts)},
+        }
+
+
+def load_manifest(path: Path, progress: Progress = quiet) -> Dataset:
+    """Measure every clip of a labelled manifest. The first bad row stops it, before any long work."""
+    return Dataset.of(measure_clips(path, labelled_clips(path), progress), str(path))
+
+
+def labelled_clips(manifest: Path) -> list[Clip]:
+    clips = []
+    for row in read_manifest(manifest, labelled=True):
+        if isinstance(row, BadRow):
+            raise UserError(row.problem)
+        if not row.path.is_file():
+            raise UserError(f"{manifest}, line {row.line}: no such file: {row.file}")
+        clips.append(row)
+    # "s01" and "S01" are one person, or their clips would meet across the folds.
+    spellings = {clip.person.casefold(): clip.person for clip in reversed(clips)}
+    return [replace(clip, person=spellings[clip.person.casefold()]) for clip in clips]
+
+
+def measure_clips(manifest: Path, clips: Sequence[Clip], progress: Progress = quiet) -> list[Example]:
+    jobs = ((manifest, clip) for clip in clips)
+    results = run_all(_measure, jobs, len(clips), "Measuring", progress, parallel=len(clips) >= PARALLEL_FROM)
+    owners: dict[bytes, Clip] = {}
+    for clip, (_, fingerprint) in zip(clips, results, strict=True):
+        if fingerprint and (first := owners.setdefault(fingerprint, clip)).person != clip.person:
+            raise UserError(
+                f"{manifest}, line {clip.line}: {clip.file} is the same clip as line {first.line}, "
+                f"but under {clip.person} and not {first.person}"
+            )
+    return [example for example, _ in results]
+
+
+def _measure(manifest: Path, clip: Clip) -> tuple[Example, bytes]:
+    try:
+        recording = read_recording(clip.path)
+    except UserError as error:
+        raise UserError(f"{manifest}, line {clip.line}: {error}") from error
+    analysis = analyse(recording, clip.task, clip.arm)
+    example = Example.of(
+        analysis, clip.person, clip.visit, clip.task.number, clip.label or 0, recording.sensor
+    )
+    return example, b"" if analysis.problem else hashlib.sha256(recording.positions_m.tobytes()).digest()

@@ -1,0 +1,91 @@
+"""What both methods share: scaling inputs, fitting a layer in scikit-learn, and packing the int8 net."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import sklearn
+from sklearn.exceptions import ConvergenceWarning
+
+from appliance.motion.skeleton import Floats
+from appliance.scoring.inputs import INPUT_LIMIT, Inputs
+from appliance.scoring.net import Net
+from appliance.training.dataset import Ints
+from appliance.training.metrics import CLASSES
+from appliance.training.tflite import FloatNet, write_tflite
+
+_ABSENT_LOGIT = -30.0
+_SHRINKAGE = 0.1
+_NOVEL_PERCENTILE = 99.5
+_DIGITS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    """A net as it was trained and as it runs."""
+
+    floating: FloatNet
+    net: Net
+
+
+def make_inputs(
+    names: Sequence[str], knees: Floats, centres: dict[int, Floats], scales: dict[int, Floats], scores: Floats
+) -> Inputs:
+    """Describe the inputs, given their standard scores in training with NaN where undefined."""
+    scores = np.nan_to_num(scores)
+    # A few trials cannot show how many features vary together, so the covariance leans on the identity.
+    shrinkage = min(_SHRINKAGE + len(names) / len(scores), 1)
+    covariance = (1 - shrinkage) * scores.T @ scores / len(scores) + shrinkage * np.eye(len(names))
+    inputs = Inputs(tuple(names), knees, centres, scales, np.linalg.inv(covariance).round(_DIGITS), np.inf)
+    usual = np.percentile(inputs.novelty(scores), _NOVEL_PERCENTILE)
+    return replace(inputs, novel_beyond=float(max(usual * (1 + shrinkage), np.sqrt(len(names)) + 2)))
+
+
+def limit(scores: Floats) -> Floats:
+    return np.clip(scores, -INPUT_LIMIT, INPUT_LIMIT)
+
+
+def fit_quietly(estimator: Any, scores: Floats, labels: Ints) -> Any:
+    """The limits on iterations are part of each method, so reaching one is no news."""
+    with (
+        warnings.catch_warnings(),
+        sklearn.config_context(assume_finite=True, skip_parameter_validation=True),
+    ):
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        return estimator.fit(scores, labels)
+
+
+def from_perceptron(fitted: Any) -> FloatNet:
+    """scikit-learn's `MLPClassifier` with one hidden layer of rectified units."""
+    weights, biases = _six(fitted.coefs_[1], fitted.intercepts_[1], fitted.classes_)
+    return FloatNet(fitted.coefs_[0], fitted.intercepts_[0], weights, biases)
+
+
+def from_linear(fitted: Any) -> FloatNet:
+    """A linear classifier as a net: x = relu(x) - relu(-x), so each logit takes two units."""
+    mirror = np.vstack([np.eye(len(fitted.coef_)), -np.eye(len(fitted.coef_))])
+    weights, biases = _six(mirror, np.zeros(len(fitted.coef_)), fitted.classes_)
+    return FloatNet(fitted.coef_.T @ mirror.T, mirror @ fitted.intercept_, weights, biases)
+
+
+def constant_net(inputs: int, label: int) -> FloatNet:
+    """All that can be learnt from one class."""
+    biases = np.where(np.arange(CLASSES) == label, 0, _ABSENT_LOGIT)
+    return FloatNet(np.zeros((inputs, 1)), np.ones(1), np.zeros((1, CLASSES)), biases)
+
+
+def pack(floating: FloatNet, inputs: Inputs, scores: Floats) -> Fitted:
+    return Fitted(floating, Net(write_tflite(floating, scores), inputs))
+
+
+def _six(weights: Floats, biases: Floats, classes: Ints) -> tuple[Floats, Floats]:
+    """Widen an output layer to six. A class that training lacked stays far below the mean of the others."""
+    layer = np.vstack([weights, biases])
+    if len(classes) == 2:  # scikit-learn then has one logistic output
+        layer = layer * (-0.5, 0.5)
+    wide = np.repeat(layer.mean(axis=1, keepdims=True), CLASSES, axis=1)
+    wide[-1] += _ABSENT_LOGIT
+    wide[:, classes] = layer
+    return wide[:-1], wide[-1]

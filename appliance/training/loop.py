@@ -1,0 +1,237 @@
+"""The learning loop: therapists' blind ratings train a model, which is adopted only if it is better."""
+
+import hashlib
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from statistics import median_low
+from typing import Any
+
+import numpy as np
+
+from appliance.errors import UserError
+from appliance.motion.recording import Recording, SensorKind
+from appliance.protocol.summary import Status
+from appliance.protocol.tasks import TASKS
+from appliance.records import visits
+from appliance.records.audit import Event, log
+from appliance.records.kinds import ModelDecision, Origin, Trial
+from appliance.records.store import Store, marks
+from appliance.scoring.fas import analyse_attempt
+from appliance.scoring.package import Model
+from appliance.scoring.shelf import ModelShelf, save_model
+from appliance.training.dataset import PARALLEL_FROM, Dataset, Example, Ints
+from appliance.training.evaluation import resample_people
+from appliance.training.metrics import confusion_matrix, estimates, weighted_kappa
+from appliance.training.train import DEFAULT_METHOD, predict, pseudonyms, train
+from appliance.training.workers import Progress, quiet, run_all
+
+DUE_AFTER_PEOPLE = 50
+# One person in this many, chosen by a hash of their id, never trains a model and judges them all.
+JUDGES_ONE_IN = 5
+FEWEST_JUDGES = 5
+# The new model must have the smaller error in this share of bootstrap samples of the judges.
+SURE_ENOUGH = 0.9
+# A task that fewer people were rated on keeps the net that it has.
+FEWEST_PEOPLE_A_TASK = 5
+_BOOTSTRAP_SAMPLES = 2000
+_LIVE = (Origin.LIVE,)
+
+
+@dataclass(frozen=True)
+class LoopStatus:
+    rated_people: int
+    newly_rated: int  # since the last retraining, whichever way it was decided
+
+    @property
+    def due(self) -> bool:
+        return self.newly_rated >= DUE_AFTER_PEOPLE
+
+
+@dataclass(frozen=True)
+class _RatedTrial:
+    id: str
+    trial: Trial
+    person: str
+    visit: str
+    fas: int
+    sensor: SensorKind
+
+
+def status(store: Store, origins: Collection[str] = _LIVE) -> LoopStatus:
+    people = {store.same_person(person)[0] for person in _rated_people(store, origins)}
+    trained = (each for each in decisions(store) if each.figures.get("origins") == sorted(origins))
+    before = next((each.figures["rated_people"] for each in trained), 0)
+    return LoopStatus(len(people), max(len(people) - before, 0))
+
+
+def decisions(store: Store) -> list[ModelDecision]:
+    """Newest first."""
+    return [record.content for record in reversed(store.find(ModelDecision))]
+
+
+def load_rated(
+    store: Store,
+    origins: Collection[str] = _LIVE,
+    sensor: SensorKind | None = None,
+    progress: Progress = quiet,
+) -> Dataset:
+    """The trials that a net rated and a therapist rated blind, of one kind of sensor: by default the commonest.
+
+    Each is measured afresh from its skeleton, and takes its task's rating. `visits` holds the visit and the arm.
+    """
+    rated = list(_rated_trials(store, origins))
+    if not rated:
+        raise UserError(
+            f"{store.folder}: no {' or '.join(origins)} visit has a blind rating of a completed task"
+        )
+    sensor = sensor or Counter(each.sensor for each in rated).most_common(1)[0][0]
+    rated = [each for each in rated if each.sensor == sensor]
+    jobs = ((each, visits.load_recording(store, each.id)) for each in rated)
+    examples = run_all(
+        _measure, jobs, len(rated), "Measuring", progress, parallel=len(rated) >= PARALLEL_FROM
+    )
+    return Dataset.of(examples, f"{store.folder}: the rated {sensor} visits")
+
+
+def retrain(
+    store: Store,
+    origins: Collection[str] = _LIVE,
+    *,
+    method: str = DEFAULT_METHOD,
+    seed: int = 0,
+    sensor: SensorKind | None = None,
+    out: Path | None = None,
+    actor: str = "admin",
+    progress: Progress = quiet,
+) -> ModelDecision:
+    """Train, compare, and adopt or refuse. The candidate is also written to `out`, whichever it is."""
+    shelf = ModelShelf(store.folder)
+    current, rated_people = shelf.current(), status(store, origins).rated_people
+    data = load_rated(store, origins, sensor, progress)
+    aliases = {person: store.same_person(person) for person in set(data.people.tolist())}
+    judges = [person for person, ids in aliases.items() if any(map(is_judge, ids))]
+    pupils = _well_covered(data.where(data.measured & ~np.isin(data.people, judges)), store)
+    source = f"therapists' blind ratings of {' and '.join(origins)} visits"
+    candidate = _completed(train(pupils, method, seed, source), current)
+    seen = set(current.training.get("seen", ()))
+    unseen = [person for person in judges if seen.isdisjoint(pseudonyms(aliases[person]))]
+    figures = compare_models(
+        current, candidate, data.where(data.measured & np.isin(data.people, unseen)), seed
+    )
+    figures |= {"origins": sorted(origins), "rated_people": rated_people, "trained_on": pupils.summary()}
+    decision = ModelDecision(
+        "adopted" if figures["better"] else "refused", candidate.name, current.name, figures
+    )
+    if out is not None:
+        save_model(candidate, out)
+    with store.transaction():
+        store.add(decision)
+        log(store, Event.MODEL_TRAINED, actor, detail=f"{candidate.name} {decision.action}")
+        if figures["better"]:
+            shelf.adopt(candidate)
+    return decision
+
+
+def is_judge(person: str) -> bool:
+    return int.from_bytes(hashlib.sha256(person.encode()).digest()[-4:]) % JUDGES_ONE_IN == 0
+
+
+def compare_models(current: Model, candidate: Model, judges: Dataset, seed: int) -> dict[str, Any]:
+    """Each model's task scores, made as a visit's are from its trials, against the ratings."""
+    people = len(set(judges.people.tolist()))
+    if people < FEWEST_JUDGES:
+        why = f"only {people} rated people are new to both models; {FEWEST_JUDGES} are needed to compare them"
+        return {"better": False, "why": why, "people": people}
+    groups = defaultdict(list)
+    for row, key in enumerate(zip(judges.visits.tolist(), judges.tasks.tolist(), strict=True)):
+        groups[key].append(row)
+    firsts = [rows[0] for rows in groups.values()]
+    labels = judges.labels[firsts]
+    old, new = (
+        np.array([median_low(scores[rows].tolist()) for rows in groups.values()])
+        for scores in (estimates(predict(model.nets, judges)) for model in (current, candidate))
+    )
+    gains = np.abs(old - labels) - np.abs(new - labels)
+    samples = resample_people(judges.people[firsts], seed, _BOOTSTRAP_SAMPLES)
+    share = float(np.mean([weights @ gains > 0 for weights in samples]))
+    return {
+        "better": share >= SURE_ENOUGH,
+        "why": f"its error was smaller in {share:.0%} of bootstrap samples; {SURE_ENOUGH:.0%} are needed",
+        "people": people,
+        "tasks": len(labels),
+        "current": _errors(labels, old),
+        "candidate": _errors(labels, new),
+    }
+
+
+def _errors(labels: Ints, estimated: Ints) -> dict[str, float | None]:
+    kappa = weighted_kappa(confusion_matrix(labels, estimated))
+    return {
+        "mae": round(float(np.abs(estimated - labels).mean()), 4),
+        "accuracy": round(float((estimated == labels).mean()), 4),
+        "kappa": None if np.isnan(kappa) else round(kappa, 4),
+    }
+
+
+def _rated_people(store: Store, origins: Collection[str]) -> list[str]:
+    """Reads only as many of each person's ratings as it takes to find a blind one."""
+    rows = store.query(
+        f"""SELECT person FROM (SELECT DISTINCT person FROM visits WHERE origin IN ({marks(origins)})) AS people
+        WHERE EXISTS (
+            SELECT 1 FROM records JOIN bodies USING (position)
+            WHERE records.person = people.person AND kind = 'rating' AND origin IN ({marks(origins)})
+            AND json_extract(body, '$.blind') AND json_extract(body, '$.fas') IS NOT NULL)""",
+        [*map(str, origins)] * 2,
+    )
+    return [person for (person,) in rows]
+
+
+def _rated_trials(store: Store, origins: Collection[str]) -> Iterator[_RatedTrial]:
+    """Trials whose FAS came from a rule teach the net nothing, so they are left out."""
+    for visit in visits.all_visits(store, origins, rated=True):
+        person = store.same_person(visit.person)[0]
+        for arm in visit.arms:
+            for task in visit.tasks(arm).values():
+                if (fas := task.blind_fas) is not None:
+                    yield from (
+                        _RatedTrial(each.id, each.trial, person, f"{visit.id} {arm}", fas, visit.visit.sensor)
+                        for each in task.trials
+                        if each.outcome.status is Status.DONE and not each.trial.attempt.capped
+                    )
+
+
+def _measure(rated: _RatedTrial, recording: Recording | None) -> Example:
+    trial = rated.trial
+    if recording is None:
+        return Example(rated.person, rated.visit, trial.task, rated.fas, rated.sensor)
+    analysis = analyse_attempt(recording, TASKS[trial.task], trial.arm, trial.attempt)
+    return Example.of(analysis, rated.person, rated.visit, trial.task, rated.fas, rated.sensor)
+
+
+def _well_covered(data: Dataset, store: Store) -> Dataset:
+    people = Counter(task for task, _ in set(zip(data.tasks.tolist(), data.people.tolist(), strict=True)))
+    data = data.where(np.isin(data.tasks, [task for task in people if people[task] >= FEWEST_PEOPLE_A_TASK]))
+    if not len(data):
+        raise UserError(
+            f"{store.folder}: too few ratings: no task has {FEWEST_PEOPLE_A_TASK} rated people besides the fifth "
+            "who are kept for comparing models"
+        )
+    return data
+
+
+def _completed(candidate: Model, current: Model) -> Model:
+    """Tasks that the ratings do not cover keep the current model's nets."""
+    missing = current.tasks - candidate.tasks
+    needed = [current.net_for(task) for task in missing]
+    kept = tuple(net for net in current.nets if net in needed)
+    seen = {*candidate.training["seen"], *(current.training.get("seen", ()) if kept else ())}
+    return replace(
+        candidate,
+        nets=candidate.nets + kept,
+        healthy=current.healthy | candidate.healthy
+        if current.sensor == candidate.sensor
+        else candidate.healthy,
+        training=candidate.training | {"seen": sorted(seen), "tasks_kept_from_previous": sorted(missing)},
+    )

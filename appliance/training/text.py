@@ -1,0 +1,76 @@
+"""Evaluations, trained models and decisions as text for a terminal."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from appliance.scoring.package import Model
+from appliance.training.metrics import CLASSES, METRICS
+
+_HEADINGS = ("Accuracy", "F1", "Sens.", "Spec.", "AUC", "MAE", "RMSE", "Kappa")
+
+
+def describe_evaluation(report: dict[str, Any]) -> Iterator[str]:
+    data, overall = report["data"], report["overall"]
+    yield (
+        f"Method {report['method']}: {data['trials']} trials of {data['people']} people, in {report['folds']} "
+        f"folds by person, through the int8 model. {report['not_scored']} not scored, which counts as wrong.\n"
+    )
+    ends = [
+        [name, *(_number((overall["intervals"][metric] or [None, None])[end]) for metric in METRICS)]
+        for end, name in enumerate(("95% from", "to"))
+    ]
+    tasks = [_row(f"T{task}", row) for task, row in report["tasks"].items()]
+    yield _table(["Task", *_HEADINGS], [*tasks, _row("All", overall), *ends])
+    if visits := report["visits"]:
+        yield f"Visits right: {visits['right']} of {visits['of']}"
+    yield f"Calibration error: {_number(report['calibration_error'])}\n"
+    yield _table(
+        ["Label \\ estimate", *map(str, range(CLASSES)), "not scored"],
+        [[str(label), *map(str, row)] for label, row in enumerate(report["confusion"]) if any(row)],
+    )
+    if "comparisons" in report:
+        rows = [_row(name, row) for name, row in report["comparisons"].items()]
+        yield _table(["One model for each task", *_HEADINGS], rows)
+        yield from report["lacking"]
+
+
+def describe_model(model: Model) -> Iterator[str]:
+    training = model.training
+    yield f"Model {model.name}, for the {model.sensor} sensor and feature version {model.feature_version}"
+    yield f"Learnt from {training['source']}: {training['trials']} trials of {training['people']} people"
+    if unmeasured := training["trials_not_measured"]:
+        yield f"{unmeasured} of those trials showed no movement that could be measured, and were left out"
+    for task, chosen in model.metrics.get("selection", {}).items():
+        yield f"T{task}: best {', '.join(chosen['kept'][:3])}; dropped {', '.join(chosen['dropped']) or 'none'}"
+
+
+def describe_decision(
+    action: str, model: str, previous: str | None, figures: dict[str, Any]
+) -> Iterator[str]:
+    why = f": {figures['why']}" if "why" in figures else ""
+    yield (
+        f"{action.replace('_', ' ').capitalize()}: {model}"
+        + (f" (before: {previous})" if previous else "")
+        + why
+    )
+    if "candidate" in figures:
+        yield _table(
+            [f"{figures['tasks']} tasks of {figures['people']} people", "MAE", "Accuracy", "Kappa"],
+            [[side, *map(_number, figures[side].values())] for side in ("current", "candidate")],
+        )
+
+
+def _row(name: str, figures: dict[str, Any]) -> list[str]:
+    return [name, *(_number(figures[metric]) for metric in METRICS)]
+
+
+def _number(value: float | None) -> str:
+    return "-" if value is None else f"{value:.3f}"
+
+
+def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
+    return "".join(
+        "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) + "\n"
+        for row in [header, *rows]
+    )

@@ -1,0 +1,123 @@
+"""From a data set to a model package, by either method."""
+
+import hashlib
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from appliance.errors import UserError
+from appliance.motion.features import PAPER_FEATURES
+from appliance.motion.skeleton import Floats
+from appliance.protocol.summary import BEST_FAS
+from appliance.scoring.net import Net, given_done
+from appliance.scoring.package import Model
+from appliance.scoring.reasons import MEASURES
+from appliance.training.dataset import Dataset
+from appliance.training.fitting import Fitted
+from appliance.training.metrics import CLASSES
+from appliance.training.paper import fit_paper
+from appliance.training.pooled import fit_pooled
+
+DEFAULT_METHOD = "pooled"
+METHODS: dict[str, Callable[[Dataset, int], list[Fitted]]] = {DEFAULT_METHOD: fit_pooled, "paper": fit_paper}
+_FEWEST_HEALTHY = 3
+
+
+def check_method(method: str) -> str:
+    if method.casefold() not in METHODS:
+        raise UserError(f"there is no method {method!r}; choose {' or '.join(METHODS)}")
+    return method.casefold()
+
+
+def fit(data: Dataset, method: str, seed: int) -> list[Fitted]:
+    """The same data and seed give the same nets."""
+    with threadpool_limits(1):
+        return METHODS[method](data.where(data.measured), seed)
+
+
+def train(data: Dataset, method: str, seed: int, source: str) -> Model:
+    """`source` says in words what the labels are."""
+    return assemble(data, fit(data, method, seed), method, {"source": source, "seed": seed})
+
+
+def assemble(data: Dataset, fitted: Sequence[Fitted], method: str, about: dict[str, Any]) -> Model:
+    nets = tuple(each.net for each in fitted)
+    probabilities = predict(nets, data)
+    rated = probabilities.any(axis=1)
+    metrics: dict[str, Any] = {
+        "right_in_training": round(float(np.mean(rated & (probabilities.argmax(axis=1) == data.labels))), 4),
+        "int8_agrees_with_float": round(agreement(fitted, data), 4),
+    }
+    if method == "paper":
+        metrics["selection"] = {str(min(net.inputs.centres)): _selection(net) for net in nets}
+    training = data.summary() | {"seen": sorted(set(pseudonyms(data.people.tolist())))} | about
+    model = Model(method, data.sensor, nets, _healthy(data), training, metrics, [])
+    return replace(model, known_answers=_known_answers(model, data))
+
+
+def pseudonyms(people: Iterable[str]) -> list[str]:
+    """A package travels to every kiosk, so it lists whom it has seen only by a short hash."""
+    return [hashlib.sha256(person.encode()).hexdigest()[:10] for person in people]
+
+
+def predict(nets: Sequence[Net], data: Dataset) -> Floats:
+    """The six probabilities that scoring would give each trial; all zero for one that it would not score."""
+    probabilities = np.zeros((len(data), CLASSES))
+    probabilities[data.still, 0] = 1
+    for net in reversed(nets):  # as in scoring, the first net that serves a task decides it
+        if (rows := _rows(net, data)).any():
+            probabilities[rows] = given_done(net.logits(_scores(net, data)))
+    return probabilities
+
+
+def agreement(fitted: Sequence[Fitted], data: Dataset) -> float:
+    """The share of trials to which the int8 net gives the float net's score."""
+    same = [
+        given_done(each.net.logits(scores)).argmax(axis=1)
+        == given_done(each.floating.logits(scores)).argmax(axis=1)
+        for each in fitted
+        if _rows(each.net, data).any() and len(scores := _scores(each.net, data))
+    ]
+    return float(np.concatenate(same).mean())
+
+
+def _rows(net: Net, data: Dataset) -> "np.ndarray[Any, np.dtype[np.bool_]]":
+    return data.measured & np.isin(data.tasks, list(net.inputs.centres))
+
+
+def _scores(net: Net, data: Dataset) -> Floats:
+    rows = _rows(net, data)
+    return net.inputs.standardise(data.columns(net.inputs.names)[rows], data.tasks[rows])
+
+
+def _selection(net: Net) -> dict[str, list[str]]:
+    return {
+        "kept": list(net.inputs.names),
+        "dropped": [n for n in PAPER_FEATURES if n not in net.inputs.names],
+    }
+
+
+def _healthy(data: Dataset) -> dict[int, dict[str, list[float]]]:
+    """What trials rated 5 look like, for the reasons."""
+    healthy: dict[int, dict[str, list[float]]] = {}
+    for task in np.unique(data.tasks).tolist():
+        rows = data.columns(list(MEASURES))[(data.tasks == task) & (data.labels == BEST_FAS)]
+        for name, values in zip(MEASURES, rows.T, strict=True):
+            if len(known := values[np.isfinite(values)]) >= _FEWEST_HEALTHY:
+                healthy.setdefault(task, {})[name] = np.percentile(known, [50, 90]).round(4).tolist()
+    return healthy
+
+
+def _known_answers(model: Model, data: Dataset) -> list[dict[str, Any]]:
+    """For each net, one task's median features, which are nobody's own, and what the net makes of them."""
+    answers = []
+    for net in model.nets:
+        task = min(net.inputs.centres)
+        values = np.ma.masked_invalid(data.columns(net.inputs.names)[data.tasks == task])
+        medians = np.ma.median(values, axis=0).filled(0).round(4).tolist()
+        features = dict(zip(net.inputs.names, medians, strict=True))
+        answers.append({"task": task, "features": features, "probabilities": model.answer(task, features)})
+    return answers
