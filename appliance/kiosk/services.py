@@ -34,7 +34,7 @@ T = TypeVar("T")
 P = ParamSpec("P")
 
 # The onset is fitted to noisy frames, so only one this far before "go" proves a false start.
-EARLY_ONSET_S = 0.2
+EARLY_ONSET_S, EARLY_ONSET_SHARE = 0.15, 0.15  # the share is of the movement time
 
 log = logging.getLogger(__name__)
 
@@ -272,5 +272,8 @@ class Services:
 
 
 def _began_early(take: Take, score: Score) -> bool:
-    go_s = take.attempt.go_s
-    return score.status is Status.DONE and go_s is not None and (score.onset_s or go_s) < go_s - EARLY_ONSET_S
+    if take.attempt.go_s is None or score.onset_s is None or score.status is not Status.DONE:
+        return False
+    return take.attempt.go_s - score.onset_s > EARLY_ONSET_S + EARLY_ONSET_SHARE * (
+        score.movement_time_s or 0
+    )

@@ -38,6 +38,7 @@ class StandIn:
         self._attempts: Counter[tuple[int, Arm]] = Counter()
         self._truth: Truth | None = None
         self._go_s = 0.0
+        self._camera_s: float | None = None  # since when the camera's guide has been up
         self._saw_tasks = False
         self._last_question: Text | None = None
 
@@ -52,6 +53,7 @@ class StandIn:
         return [Chosen(choice)]
 
     def _take_in(self, view: View, now_s: float) -> None:
+        self._camera_s = (self._camera_s or now_s) if buttons.LEAVE_CAMERA in view.choices else None
         familiar = view.title == self._last_question
         self._showing, self._told_s = view.showing, now_s + (0.0 if familiar else self._pacing(view))
         if view.title in prompts.COMPLETED.values():
@@ -84,8 +86,8 @@ class StandIn:
         if buttons.READY in choices:
             waits_s = {SeatPicture: CHAIR_S, LiveSkeleton: UNNOTICED_S}
             return buttons.READY, told_s + waits_s.get(type(view.picture), PROPS_S)
-        if buttons.LEAVE_CAMERA in choices:
-            return buttons.LEAVE_CAMERA, told_s + (NO_HELPER_S if self._subject else ANSWER_S)
+        if self._camera_s and buttons.LEAVE_CAMERA in choices:
+            return buttons.LEAVE_CAMERA, self._camera_s + (NO_HELPER_S if self._subject else READ_S)
         if buttons.SEE_TASKS in choices and not self._saw_tasks:
             return buttons.SEE_TASKS, told_s + ANSWER_S
         if view.title in (prompts.PAUSED, prompts.RESTING):

@@ -21,7 +21,7 @@ from appliance.simulation.performance import Outcome, Performance, perform
 TAKING_PLACE_S = 1.2
 HOLD_S, HOLD_AFTER_HANDLING_S = 1.6, 0.4
 HELPER_COMES_S, HELPER_WORKS_S = 6.0, 5.0
-_BLOCK_FRAMES = 15
+_BLOCK_FRAMES, _CARRIED_BLOCK_FRAMES = 45, 3
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,7 @@ class SimulatedSensor(SteppedSensor):
 
     def _look_ahead(self) -> None:
         """Bodies cost far less by the block than one at a time."""
-        count = 2 if self._carry_camera() else _BLOCK_FRAMES
+        count = _CARRIED_BLOCK_FRAMES if self._carry_camera() else _BLOCK_FRAMES
         times_s = (self._made + np.arange(count)) / FRAME_RATE_HZ
         positions_m, states = self._noise.apply(self._camera.see(self._joints_at(times_s)))
         self._ahead.extend(Body(1, *body) for body in zip(positions_m, states, strict=True))

@@ -50,8 +50,8 @@ def judge(clip):
         return {"followed": 0}
     rest, furniture = Rest.of(resting), Furniture()
     early, gestures = EarlyWatch(rest, clip.arm), GestureWatch()
-    watch = AttemptWatch(clip.task, clip.arm, rest, furniture)
-    mirror = AttemptWatch(clip.task, clip.arm.other, rest, furniture)
+    watch = AttemptWatch(clip.task, clip.arm, rest, furniture, moving[0].time_s)
+    mirror = AttemptWatch(clip.task, clip.arm.other, rest, furniture, moving[0].time_s)
     wrong_arm = mirror_caught = False
     for pose in moving + holding:
         watch.update(pose)

@@ -139,3 +139,11 @@ def with_arm(frame, arm, direction):
     for joint, from_shoulder_m in zip(ARMS[arm], (0, 0.28, 0.53, 0.6, 0.67, 0.62), strict=True):
         joints[joint] = body.positions_m[ARMS[arm].shoulder] + along * from_shoulder_m
     return replace(frame, bodies=(Body(body.id, joints, body.states),))
+
+
+def holding_the_wrist(frame, arm):
+    """The frame with the other hand on this arm's wrist."""
+    body = frame.bodies[0]
+    joints = body.positions_m.copy()
+    joints[list(ARMS[arm.other][2:])] = joints[ARMS[arm].wrist] + 0.02
+    return replace(frame, bodies=(Body(body.id, joints, body.states),))

@@ -6,16 +6,14 @@ import pytest
 
 from appliance.kiosk import prompts
 from appliance.kiosk.flow import buttons
-from appliance.motion.skeleton import ARMS
 from appliance.protocol.summary import Status
 from appliance.protocol.tasks import Arm
 from appliance.records.kinds import Completion, Consent, Ending, Plan
 from appliance.records.visits import history, load_recording
 from appliance.sensors.cues import Go
-from appliance.sensors.interface import Body
 from appliance.simulation.people import Person, Severity, draw_person
 from appliance.simulation.performance import Outcome
-from tests.journeys.room import nobody
+from tests.journeys.room import holding_the_wrist, nobody
 
 ALL_DONE = [(task, Status.DONE) for task in (3, 5, 6, 8)]
 
@@ -103,16 +101,9 @@ def test_the_wrong_arm_gets_a_kind_prompt_and_no_score(room):
 
 def test_help_from_the_other_hand_is_asked_about_and_caps_the_score(open_room):
     room = open_room(movement_s=2)
-
-    def holding_the_wrist(frame):
-        body = frame.bodies[0]
-        joints = body.positions_m.copy()
-        joints[list(ARMS[Arm.RIGHT][2:])] = joints[ARMS[Arm.LEFT].wrist] + 0.02
-        return replace(frame, bodies=(Body(body.id, joints, body.states),))
-
     room.until("go", task=2)
     room.wait(0.8)
-    room.feed.see = holding_the_wrist
+    room.feed.see = lambda frame: holding_the_wrist(frame, Arm.LEFT)
     room.until("helped")
     room.press(buttons.YES)
     assert room.visit.trials[-1].trial.attempt.helped

@@ -41,7 +41,7 @@ class Attempting(PatientStage):
         self._context, self._visit, self._exits, self._step = context, visit, exits, visit.step
         self._rest, self._cued, self._go_s = rest, cued, context.now_s
         self._from_s = self._go_s - (LEAD_IN_S if cued else UNCUED_LEAD_IN_S)
-        self._watch = AttemptWatch(self._step.task, self._step.arm, rest, visit.furniture)
+        self._watch = AttemptWatch(self._step.task, self._step.arm, rest, visit.furniture, self._go_s)
         self._asked = False
         context.feed.send(Go(self._step.task, self._step.arm))
 

@@ -10,8 +10,18 @@ from appliance.kiosk.flow.stage import Stage, Then
 from appliance.kiosk.flow.visit import Visit
 from appliance.kiosk.text import Text
 from appliance.kiosk.views import Choice, PlacementGuide, View
-from appliance.kiosk.watch.placement import NO_SWAY, SWAY, Advice, advise, common_aim, measure
+from appliance.kiosk.watch.placement import (
+    NO_SWAY,
+    POSTURE,
+    SWAY,
+    Advice,
+    Measured,
+    advise,
+    common_aim,
+    measure,
+)
 from appliance.motion.recording import SensorKind
+from appliance.protocol.tasks import Placement
 from appliance.records.kinds import CameraPlace
 from appliance.sensors.cues import MoveCamera
 
@@ -35,10 +45,13 @@ def place_camera(context: Context, visit: Visit, then: Then) -> Stage:
     if visit.camera_left or context.feed.kind is SensorKind.CAMERA:
         return then()
     step = visit.step
-    seen = measure(context.scene.recent(MEASURE_OVER_S), step.arm)
-    if visit.camera_placed and not (
-        seen and advise(seen, step.task.camera, step.task.camera, step.arm, SWAY)
-    ):
+
+    def fits(seen: Measured | None, slack: Placement) -> bool:
+        return seen is None or advise(seen, step.task.camera, step.task.camera, step.arm, slack) is None
+
+    live = measure(context.scene.recent(MEASURE_OVER_S), step.arm)
+    visit.camera_at = visit.camera_at or live
+    if visit.camera_placed and fits(visit.camera_at, SWAY) and fits(live, POSTURE):
         return then()
     return Placing(context, visit, then)
 
@@ -75,7 +88,7 @@ class Placing(PatientStage):
             self._look()
         if self._good_since_s is None or now_s - self._good_since_s < HOLD_S:
             return self
-        self._visit.camera_placed, self._visit.way = True, None
+        self._visit.camera_placed, self._visit.camera_at, self._visit.way = True, self._seen, None
         return self._then()
 
     def _look(self) -> None:

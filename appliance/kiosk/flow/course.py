@@ -34,7 +34,7 @@ REST_EVERY_S = 300.0
 class Course:
     def __init__(self, context: Context, visit: Visit, home: Then) -> None:
         self._context, self._services, self._visit, self._home = context, context.services, visit, home
-        visit.testing, visit.rested_s = True, context.now_s
+        visit.rested_s = context.now_s
 
     # From task to task
 
@@ -45,11 +45,12 @@ class Course:
         step, before = visit.step, visit.set_up
         if step.task.seat is Seat.STANDING and not visit.profile.plan.standing_cleared:
             return self._skip("standing_not_cleared")
+        visit.show_progress(with_trial=False)
         if before and (context.now_s - visit.rested_s > REST_EVERY_S):
             visit.rested_s = context.now_s
             return breaks.offer_rest(partial(self._rest, self.next_task), self.next_task)
         if before is None or before.arm is not step.arm or setup.seat_changes(step, before):
-            visit.way = None
+            visit.way = visit.camera_at = None
         context.feed.send(TakePlace(step.task, step.arm, visit.clip))
         return setup.arrange(context, step, before, self._instruct)
 
@@ -62,6 +63,7 @@ class Course:
 
     def next_trial(self, *words: Text) -> Stage:
         self._context.stop_film()
+        self._visit.show_progress(with_trial=True)
         return TakingPlace(self._context, self._visit, self, words)
 
     def watch_again(self) -> Stage:
@@ -174,7 +176,7 @@ class Course:
 
     def _finish(self, ending: Ending) -> Stage:
         context, visit = self._context, self._visit
-        visit.testing = False
+        visit.progress = None
         context.stop_film()
         show = partial(show_results, language=context.language, home=self._home, finished=not visit.remaining)
         return self._commit(partial(self._services.finish, visit.id, ending), show)

@@ -151,14 +151,18 @@ class Kiosk:
             self._view = before
         elif changed or self._view.speech != before.speech:
             if changed or self._view.buttons != before.buttons:
-                self._focus = next(iter(self._view.buttons), None) if stage.preselected else None
+                self._focus = self._first_focus()
                 self._shown_s = self.context.now_s
                 self._gestures.restart()
             self._show_afresh()
         if changed:
             self._active_s = self.context.now_s
         if self._focus and self._focus not in self._view.buttons:
-            self._focus = next(iter(self._view.buttons), None) if stage.preselected else None
+            self._focus = self._first_focus()
+
+    def _first_focus(self) -> Choice | None:
+        answers = (button for button in self._view.buttons if button not in self._view.tools)
+        return next(answers, None) if self._stage.preselected else None
 
     def _show_afresh(self) -> None:
         context = self.context
@@ -170,7 +174,7 @@ class Kiosk:
         tools = view.tools
         if view.speech and view.tone not in (Tone.READY, Tone.GO):
             tools += (buttons.HEAR_AGAIN,)
-        if visit and visit.testing and isinstance(stage, PatientStage) and stage.pausable:
+        if visit and visit.progress and isinstance(stage, PatientStage) and stage.pausable:
             tools += (buttons.PAUSE,)
         return replace(view, tools=tools)
 
@@ -180,7 +184,7 @@ class Kiosk:
         return replace(
             self._view,
             focus=self._focus,
-            progress=visit.progress if visit and visit.testing else None,
+            progress=visit.progress if visit else None,
             hold=Hold(_GESTURES[held][1], gestures.share) if held and gestures.share > 0.2 else None,
             good_side=context.good_arm,
             language=context.language,

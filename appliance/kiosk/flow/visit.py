@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from appliance.kiosk.views import Progress
+from appliance.kiosk.watch.placement import Measured
 from appliance.kiosk.watch.start import Way
 from appliance.protocol.summary import Status
 from appliance.protocol.tasks import FORMS, TASKS, Arm, Furniture, Task
@@ -36,9 +37,10 @@ class Visit:
     steps: Sequence[Step]
     furniture: Furniture
     saved: list[tuple[Trial, Status]] = field(default_factory=list)  # only what the store has committed
-    testing: bool = False  # from the safety questions until the results
+    progress: Progress | None = None  # from the first task until the results
     set_up: Step | None = None  # what the chair and the props were last arranged for
     camera_placed: bool = False
+    camera_at: Measured | None = None  # as measured since the chair or the camera last moved
     camera_left: bool = False  # there is nobody to move it, so the kiosk does not ask again
     placement: CameraPlace | None = None
     way: Way | None = None
@@ -80,8 +82,6 @@ class Visit:
     def clip(self) -> int | None:
         return self.step.clips[self.trial - 1] if self.step.clips else None
 
-    @property
-    def progress(self) -> Progress:
-        if not self.remaining:
-            return Progress(len(self.steps), len(self.steps))
-        return Progress(self.steps.index(self.step) + 1, len(self.steps), self.trial, self.step.trials)
+    def show_progress(self, *, with_trial: bool) -> None:
+        trial = (self.trial, self.step.trials) if with_trial else ()
+        self.progress = Progress(self.steps.index(self.step) + 1, len(self.steps), *trial)

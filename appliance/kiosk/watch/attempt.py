@@ -18,16 +18,16 @@ from appliance.protocol.tasks import Arm, Furniture, Shape, Task
 
 MOVED_M = 0.07
 NEW_PLACE_M = 0.03
-# The hand has settled when it has been nowhere new for half as long as it had been moving, within these
-# bounds: slow people pause for longer.
-SETTLE_SHARE, SETTLE_S = 0.5, (0.7, 4.0)
+# The hand has settled when it has been nowhere new for this share of the time that it took to get there,
+# within these bounds: slow people pause for longer.
+SETTLE_SHARE, SETTLE_S = 0.6, (0.7, 10.0)
 ASK_AFTER_S = 3.0
-TOUCH_POSES = 3
+TOUCH_POSES, HELD_POSES = 3, 6
 BACK_SHARE, BACK_POSES = 0.3, 6
 TRY_M = 0.12
 # A hand that is out for less than this after the question was raised is on its way to the answer.
 ANSWERING_S = 3.0
-WRONG_ARM_M, WRONG_ARM_S = 0.15, 1.5
+WRONG_ARM_M, WRONG_ARM_POSES, WRONG_ARM_S = 0.15, 8, 1.5
 HELP_WITHIN_M, HELP_MOVED_M, HELP_POSES = 0.1, 0.1, 4
 # Below this share of the criterion, the sensor saw nothing like a completed task.
 CLEARLY_SHORT_SHARE = 0.6
@@ -46,7 +46,8 @@ class _Excursion:
     def __init__(self, pose: Pose, hand_m: Floats) -> None:
         self.began_s = self.new_place_s = self.far_s = pose.time_s
         self.furthest_m = 0.0
-        self.poses_met = self.poses_back = 0
+        self.poses_met = self.poses_back = 0  # in a row
+        self.touched = False
         self._places_m = hand_m[None]
 
     def update(self, time_s: float, hand_m: Floats, away_m: float) -> None:
@@ -60,18 +61,14 @@ class _Excursion:
         if away_m > 0.6 * self.furthest_m:
             self.far_s = time_s
 
-    def settled(self, time_s: float, at_least_s: float = 0.0) -> bool:
-        wait_s = min(max(SETTLE_SHARE * (self.new_place_s - self.began_s), SETTLE_S[0]), SETTLE_S[1])
-        return time_s - self.new_place_s >= max(wait_s, at_least_s)
-
 
 class AttemptWatch:
-    def __init__(self, task: Task, arm: Arm, rest: Rest, furniture: Furniture) -> None:
+    def __init__(self, task: Task, arm: Arm, rest: Rest, furniture: Furniture, go_s: float) -> None:
         self.verdict = Verdict.GOING
         self.moved = False
         self.maybe_helped = False
         self.furthest_m = rest.pose.hands_m[arm]  # the hand's place when it was furthest from its rest
-        self._task, self._arm, self._rest = task, arm, rest
+        self._task, self._arm, self._rest, self._go_s = task, arm, rest, go_s
         self._goal = Goal(task, arm, rest.pose, furniture)
         self._trip: _Excursion | None = None
         self._trip_asked = self._came_back = False
@@ -80,7 +77,8 @@ class AttemptWatch:
         self._best_share = self._furthest_away_m = 0.0
         self._other_out_s: float | None = None
         self._other_furthest_m = 0.0
-        self._poses_helping = 0
+        self._poses_helping = self._poses_other_out = 0
+        self._other_tried = False
 
     @property
     def clearly_short(self) -> bool:
@@ -128,15 +126,17 @@ class AttemptWatch:
         if trip.new_place_s == pose.time_s and trip.far_s == pose.time_s:
             self._trip_asked = False
         met = self._goal.met(pose)
-        trip.poses_met += met
-        touched = trip.poses_met >= TOUCH_POSES
+        trip.poses_met = trip.poses_met + 1 if met else 0
+        trip.touched = trip.touched or trip.poses_met >= TOUCH_POSES
+        still_s = pose.time_s - trip.new_place_s
+        settle_s = min(max(SETTLE_SHARE * (trip.new_place_s - self._go_s), SETTLE_S[0]), SETTLE_S[1])
         if trip.poses_back >= BACK_POSES:
             self._trip, self._came_back = None, True
             if trip.began_s in self._trips_begun_s:
-                self._stop(trip.far_s, reached=touched)
-        elif met and touched and trip.settled(pose.time_s):
+                self._stop(trip.far_s, reached=trip.touched)
+        elif trip.poses_met >= HELD_POSES and still_s >= settle_s:
             self._stop(pose.time_s, reached=True)
-        elif self._asks_on_a_pause and self.moved and trip.settled(pose.time_s, ASK_AFTER_S):
+        elif self._asks_on_a_pause and self.moved and still_s >= ASK_AFTER_S:
             self._stop(pose.time_s, reached=False)
 
     @property
@@ -156,13 +156,19 @@ class AttemptWatch:
         helping = min(away_m, other_away_m) > HELP_MOVED_M and self._holds_forearm(pose)
         self._poses_helping = self._poses_helping + 1 if helping else 0
         self.maybe_helped = self.maybe_helped or self._poses_helping >= HELP_POSES
+        self._poses_other_out = self._poses_other_out + 1 if other_away_m > WRONG_ARM_M else 0
+        self._other_tried = self._other_tried or self._poses_other_out >= WRONG_ARM_POSES
         if self._furthest_away_m > min(WRONG_ARM_M, max(self._other_furthest_m, other_away_m) / 2):
             self._other_out_s = None
         elif gesture_of(pose, other):
             self._other_out_s, self._other_furthest_m = None, math.inf  # it is answering, not trying
         elif other_away_m > max(WRONG_ARM_M, self._other_furthest_m + NEW_PLACE_M):
             self._other_out_s, self._other_furthest_m = pose.time_s, other_away_m
-        elif self._other_out_s is not None and pose.time_s - self._other_out_s > WRONG_ARM_S:
+        elif (
+            self._other_tried
+            and self._other_out_s is not None
+            and pose.time_s - self._other_out_s > WRONG_ARM_S
+        ):
             self.verdict = Verdict.WRONG_ARM
 
     def _holds_forearm(self, pose: Pose) -> bool:

@@ -10,7 +10,8 @@ from appliance.protocol.tasks import Arm, Furniture, Seat, Shape, Start, Target,
 WRIST_OVER_SURFACE_M = 0.04
 WRIST_IN_LAP_M = 0.62  # above the floor, on an ordinary chair; used only where the floor is hidden
 LEAST_RISE_M = 0.08
-LEAST_TRAVEL_M = 0.15
+USUAL_TRAVEL_M = 0.15
+OVER_TABLE_M = 0.11  # a hand rises above the lap first, and is as high as the table long before it is over it
 # Real wrists at rest on a surface read this far from it.
 SHORT_SHARE, SHORT_M, HOVER_M = 0.2, 0.04, 0.1
 MOUTH_UNDER_HEAD_M = 0.2  # where the hand is when the can is at the mouth
@@ -50,7 +51,7 @@ class Goal:
             return travel_m / self._task.travel_m
         if not self.measurable:
             return 0.0
-        return max(rise_m / self._rise_m, math.hypot(rise_m, travel_m) / (self._rise_m + LEAST_TRAVEL_M))
+        return max(rise_m / self._rise_m, math.hypot(rise_m, travel_m) / (self._rise_m + USUAL_TRAVEL_M))
 
     def met(self, pose: Pose) -> bool:
         task, hand = self._task, pose.hands_m[self._arm]
@@ -61,11 +62,8 @@ class Goal:
         if task.target is Target.MOUTH:
             return high_enough and length(hand - pose.joints_m[Joint.Head]) < NEAR_HEAD_M
         if task.target:
-            return (
-                high_enough
-                and rise_m < self._rise_m + HOVER_M
-                and length(hand - self._from_m) > LEAST_TRAVEL_M
-            )
+            over = travel_m > (OVER_TABLE_M if task.start is Start.LAP else 0)
+            return high_enough and over and rise_m < self._rise_m + HOVER_M
         if task.seat is Seat.STANDING:
             return travel_m > CARRIED_M
         return task.shape is Shape.LIFT and rise_m > self._rise_m + LIFTED_M

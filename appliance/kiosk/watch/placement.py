@@ -14,6 +14,8 @@ from appliance.protocol.tasks import PLACEMENT_TOLERANCE, Arm, Placement
 # A seated person sways, and the line of real shoulders wanders by degrees. Once the camera has been placed,
 # it is moved again only when it is out by this much more than the tolerance.
 SWAY = Placement(distance_cm=4, tilt_deg=1, bearing_deg=3)
+# Reaching out turns the shoulders and tips the chest. Beyond this, the camera or the chair has been moved.
+POSTURE = Placement(distance_cm=15, tilt_deg=2, bearing_deg=20)
 NO_SWAY = Placement(0, 0, 0)
 
 
