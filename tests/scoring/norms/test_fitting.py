@@ -1,5 +1,6 @@
+import json
 import math
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import numpy as np
 import pytest
@@ -11,7 +12,7 @@ from appliance.errors import UserError
 from appliance.scoring.norms.demographics import UNKNOWN, Demographics
 from appliance.scoring.norms.design import Sample
 from appliance.scoring.norms.fitting import fit_norm
-from appliance.scoring.norms.norm import ONE_SIDED_CUTOFF, Worse, zeta
+from appliance.scoring.norms.norm import ONE_SIDED_CUTOFF, Norm, Worse, zeta
 from tests.scoring.norms.making import draw_people, grip_split, shares_beyond_by_third, walk_times
 
 POWERS = st.sampled_from([-3.0, -1.0, 0.0, 0.5, 1.0, 3.0])
@@ -170,3 +171,13 @@ def test_a_change_of_units_changes_nothing(factor, count, offset, seed):
     first, second = (fit_norm(values * unit, Sample.of(people), Worse.HIGH).norm for unit in (1, factor))
     who = Demographics(60, "male", "left")
     assert second.z(14 * factor, who) == pytest.approx(first.z(14, who), abs=1e-3)
+
+
+def test_skewed_scatter_about_a_line_is_transformed_after_the_regression():
+    random = np.random.default_rng(0)
+    people = draw_people(random, 2000)
+    norm = fit_norm(walk_times(random, people, "gamma"), Sample.of(people), Worse.HIGH).norm
+    who = Demographics(50, "female", "right")
+    assert norm.unskew
+    assert norm.value_at(1.645, who) == pytest.approx(4.9 + 0.48 * stats.gamma.ppf(0.95, 6), rel=0.03)
+    assert Norm.from_dict(json.loads(json.dumps(asdict(norm)))) == norm
