@@ -16,7 +16,8 @@ LONGEST_GAP_S = 0.35
 GAP_SHARE_OF_MOVEMENT = 0.15
 LEAST_QUALITY = 0.3
 # The arm's median noise is 1 cm in real clips at 3 m, and 5 cm in the worst hundredth. This much halves quality.
-HALVING_NOISE_M = 0.04
+HALVING_NOISE_M = 0.05
+HALVING_TRUNK_NOISE_M = 0.025  # the trunk's is 1-2 mm
 _TRUST = {Tracking.NOT_TRACKED: 0.0, Tracking.INFERRED: 0.25, Tracking.TRACKED: 1.0}
 _BONE_M = (0.08, 0.6)
 _STILL_MOVING_M_S = 0.2
@@ -43,7 +44,9 @@ def tracking_quality(recording: Recording, arm: Arm, track: Track, frames: slice
     first, last = np.searchsorted(recording.times_s, times_s[[0, -1]])
     states = recording.states[max(first - 1, 0) : last + 1, joints_of(arm)][:, ARM]
     tracked = np.array([_TRUST[state] for state in Tracking])[states].mean()
-    return float(tracked / (1 + (arm_noise_m(track, frames) / HALVING_NOISE_M) ** 2))
+    trunk_noise_m = track.noise_m[frames, Part.CHEST].mean()
+    noise = (arm_noise_m(track, frames) / HALVING_NOISE_M) ** 2 + (trunk_noise_m / HALVING_TRUNK_NOISE_M) ** 2
+    return float(tracked / (1 + noise))
 
 
 def arm_noise_m(track: Track, frames: slice) -> float:

@@ -76,8 +76,8 @@ def constant_net(inputs: int, label: int) -> FloatNet:
     return FloatNet(np.zeros((inputs, 1)), np.ones(1), np.zeros((1, CLASSES)), biases)
 
 
-def pack(floating: FloatNet, inputs: Inputs, scores: Floats) -> Fitted:
-    return Fitted(floating, Net(write_tflite(floating, scores), inputs))
+def pack(floating: FloatNet, inputs: Inputs, scores: Floats, copies: int = 1) -> Fitted:
+    return Fitted(floating, Net(write_tflite(floating, scores, copies), inputs))
 
 
 def _six(weights: Floats, biases: Floats, classes: Ints) -> tuple[Floats, Floats]:

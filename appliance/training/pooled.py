@@ -39,6 +39,7 @@ HIDDEN_UNITS = 16
 PERCEPTRON_PENALTY = 25.0
 PERCEPTRON_SHARE = 0.3
 CALIBRATION_FOLDS = 3
+_INT8_COPIES = 4
 _SHARPNESS_RANGE = (0.5, 2.5)
 # A task's own spread counts for as much as the pooled one once it has this many trials.
 _POOLED_TRIALS = 20
@@ -53,7 +54,7 @@ def fit_pooled(data: Dataset, seed: int) -> list[Fitted]:
     inputs = make_inputs(names, knees, centres, scales, scores)
     scores = limit(inputs.standardise(values, data.tasks))
     floating = _fit(scores, data.labels, seed)
-    return [pack(_join([(floating, _sharpness(scores, data, seed))]), inputs, scores)]
+    return [pack(_join([(floating, _sharpness(scores, data, seed))]), inputs, scores, _INT8_COPIES)]
 
 
 def _knee(name: str) -> float:

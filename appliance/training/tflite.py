@@ -37,19 +37,28 @@ class FloatNet:
         return self.hidden(scores) @ self.output_weights + self.output_biases
 
 
-def write_tflite(net: FloatNet, scores: Floats) -> bytes:
-    """Quantise with the ranges that the training inputs `scores`, and some further out, give."""
+def write_tflite(net: FloatNet, scores: Floats, copies: int = 1) -> bytes:
+    """Quantise with the ranges that the training inputs `scores`, and some further out, give.
+
+    Each hidden unit is written `copies` times, each copy rounding at another threshold and carrying its
+    share of the output. Their sum resolves as many times finer than eight bits do.
+    """
     scores = np.vstack([scores, 1.3 * scores])
     net = _level(net, scores)
     best = net.logits(scores).max(axis=1)
     low, high = min(best.min() - 1, np.median(best) - _LOGIT_DEPTH, 0), max(best.max(), 0) + 0.5
+    dither = np.repeat((np.arange(copies) + 0.5) / copies - 0.5, len(net.hidden_biases))
     graph = _Graph()
     inputs = graph.activation("scores", len(net.hidden_weights), INPUT_LIMIT / 127, 0)
-    hidden = graph.activation("hidden", len(net.hidden_biases), 1 / 255, -128)
+    hidden = graph.activation("hidden", len(dither), 1 / 255, -128)
     step = (high - low) / 255
     logits = graph.activation("logits", len(net.output_biases), step, round(-128 - low / step))
-    graph.dense(inputs, net.hidden_weights, net.hidden_biases, hidden, schema.ActivationFunctionType.RELU)
-    graph.dense(hidden, net.output_weights, net.output_biases, logits, schema.ActivationFunctionType.NONE)
+    weights, biases = np.tile(net.hidden_weights, copies), np.tile(net.hidden_biases, copies) + dither / 255
+    graph.dense(inputs, weights, biases, dither, hidden, schema.ActivationFunctionType.RELU)
+    weights = np.tile(net.output_weights / copies, (copies, 1))
+    graph.dense(
+        hidden, weights, net.output_biases, dither[:, None], logits, schema.ActivationFunctionType.NONE
+    )
     return graph.pack(inputs, logits)
 
 
@@ -84,11 +93,13 @@ class _Graph:
     def activation(self, name: str, size: int, scale: float, zero: int) -> int:
         return self._tensor(name, [1, size], schema.TensorType.INT8, [scale], zero)
 
-    def dense(self, source: int, weights: Floats, biases: Floats, target: int, activation: int) -> None:
+    def dense(
+        self, source: int, weights: Floats, biases: Floats, dither: Floats, target: int, activation: int
+    ) -> None:
         name, source_scale = self._tensors[target].name, self._tensors[source].quantization.scale[0]
         # An output with next to no weights still needs a scale at which its bias fits 32 bits.
         scales = np.maximum(np.abs(weights).max(axis=0) / 127, (np.abs(biases) + 1) / source_scale / 2**24)
-        whole_weights = np.round(weights / scales).T.astype(np.int8)
+        whole_weights = np.round(weights / scales + dither).T.astype(np.int8)
         whole_biases = np.round(biases / (scales * source_scale)).astype("<i4")
         operator = schema.OperatorT()
         operator.inputs = [
