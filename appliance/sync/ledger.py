@@ -113,12 +113,12 @@ class Ledger:
         sql = "SELECT count(*) FROM sync_queue WHERE peer = ? AND place > ? AND place < ?"
         return int(self.store.query(sql, [self.peer, after, before])[0][0])
 
-    def aside(self, reason: Aside) -> list[tuple[int, str, str]]:
-        """The position, person and id of each record that is aside for a reason, and was not erased."""
+    def aside(self, reason: Aside, after: int = 0, most: int = -1) -> list[tuple[int, str, str]]:
+        """The position, person and id of records that are aside for a reason, and were not erased."""
         return self.store.query(
             "SELECT position, person, id FROM sync_aside CROSS JOIN records USING (position) "
-            "WHERE peer = ? AND reason = ? ORDER BY position",
-            [self.peer, reason],
+            "WHERE peer = ? AND reason = ? AND sync_aside.position > ? ORDER BY sync_aside.position LIMIT ?",
+            [self.peer, reason, after, most],
         )
 
     def put_aside(self, reason: Aside, where: str, parameters: Sequence[object]) -> None:

@@ -16,6 +16,7 @@ from appliance.sync import releases, tls
 from appliance.sync.backoff import Backoff
 from appliance.sync.keys import CARD_LIMIT_BYTES, HubCard
 from appliance.sync.kiosk_side import KioskSide, LinkToHub
+from appliance.sync.ledger import LAST_PLACE
 from appliance.sync.link import Packed
 from appliance.sync.messages import plain_line
 from appliance.sync.outcome import Outcome, Progress, no_progress
@@ -139,11 +140,11 @@ class _Talk:
         link.queue_news()
         if link.ledger.count() and not self.places_sent:
             log(link.store, Event.SYNCED, self.actor, detail="network")
-        after, told = 0, True
+        after, told, total = 0, True, self.places_sent + link.ledger.count()
         while not self.must_yield():
             link.queue_news()
-            if left := link.ledger.count(after):
-                self.progress("sending", self.places_sent, self.places_sent + left)
+            if left := link.ledger.queued(after, LAST_PLACE, 1):
+                self.progress("sending", min(self.places_sent, total), total)
             elif told and not self.calls_for_answer:
                 link.ledger.set(delivered_at=link.store.now().isoformat())
                 return

@@ -77,7 +77,8 @@ class Stick:
 
     def pieces_in(self, tray: PurePosixPath | Path) -> list[Path]:
         """In the order of writing. What other systems leave beside them, such as `._name`, is no piece."""
-        return sorted(path for path in (self.top / tray).glob("*") if _PIECE_NAME.fullmatch(path.name))
+        named = (path for path in (self.top / tray).glob("*") if _PIECE_NAME.fullmatch(path.name))
+        return sorted(filter(os.path.isfile, named))
 
     def cards(self) -> list[HubCard]:
         paths = [self.top / card_name(hub) for hub in self.hubs()]
@@ -172,6 +173,11 @@ def empty_tray(stick: Stick, tray: PurePosixPath, link: Link, outcome: Outcome, 
             outcome.problems.append(f"{path}: {error}{again}")
             if not isinstance(error, Damaged):
                 continue  # a later release, or its true addressee, may read it
+        except StickError:
+            stick.check_present()
+            outcome.problems.append(
+                f"{path}: the stick cannot read this piece; what it held will be sent again"
+            )
         with suppress(StickError):  # a locked stick can still be read
             stick.remove(path)
     progress("reading", len(paths), len(paths))

@@ -22,8 +22,8 @@ class VisitSign:
         if not self._lock.is_locked:
             try:
                 self._lock.acquire(timeout=0.2, poll_interval=0.002)  # `is_up` holds it for an instant
-            except Timeout:
-                return  # another program has it up already; a visit never waits
+            except OSError:
+                return  # another program has it up, or the file cannot be made; a visit goes on regardless
 
     def lower(self) -> None:
         self._lock.release(force=True)

@@ -14,6 +14,7 @@ from appliance.sync.pieces import Refused
 PART_BYTES = 2_000_000
 # A video may be finished after its trial is stored. It is looked for until this many records have followed.
 _PATIENCE_RECORDS = 1000
+_BATCH = 1000
 
 
 def queue(ledger: Ledger, after: int) -> None:
@@ -21,10 +22,12 @@ def queue(ledger: Ledger, after: int) -> None:
     store = ledger.store
     has_videos = cache(lambda person: store.video_path(person, person).parent.is_dir())
     ledger.put_aside(Aside.VIDEO_DUE, "position > ? AND +kind = 'trial' AND person NOT NULL", [after])
-    for position, person, trial in ledger.aside(Aside.VIDEO_DUE):
-        if has_videos(person) and (size_bytes := _size_bytes(store.video_path(person, trial))):
-            ledger.queue(Item.VIDEO, position, _parts(size_bytes))
-            ledger.take_back(Aside.VIDEO_DUE, position, position)
+    position = 0
+    while due := ledger.aside(Aside.VIDEO_DUE, position, _BATCH):
+        for position, person, trial in due:
+            if has_videos(person) and (size_bytes := _size_bytes(store.video_path(person, trial))):
+                ledger.queue(Item.VIDEO, position, _parts(size_bytes))
+                ledger.take_back(Aside.VIDEO_DUE, position, position)
     ledger.take_back(Aside.VIDEO_DUE, 0, store.position - _PATIENCE_RECORDS)
 
 

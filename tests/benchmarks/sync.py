@@ -76,7 +76,7 @@ def scored_trials():
         for task in TASKS.values():
             recording = simulate_trial(person, task, arm, len(made)).recording
             score = score_trial(model, recording, task, arm)
-            figures = compare_trial(shipped_reference(), score, None)
+            figures = compare_trial(shipped_reference(), score)
             made.append((Trial(task.number, arm), pack(recording), score, Comparison("r", asdict(figures))))
     return made
 

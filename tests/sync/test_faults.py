@@ -67,6 +67,24 @@ def test_what_a_damaged_piece_held_goes_again(world, kiosk, hub, stick, piece):
     assert not missing_at(hub, kiosk)
 
 
+def test_a_bad_sector_costs_only_its_piece(world, kiosk, hub, stick, small_pieces):
+    visit(kiosk, trials=4)
+    sent = kiosk.sync_stick(stick).sent
+    bad, true_open = pieces_on(stick)[0], Path.open
+
+    def open_but_for_one(path, *arguments, **options):
+        if path == bad:
+            raise OSError(errno.EIO, "Input/output error")
+        return true_open(path, *arguments, **options)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Path, "open", open_but_for_one)
+        outcome = hub.import_stick(stick)
+    assert 0 < outcome.received < sent and bad.name in outcome.problems[0]
+    world.round(kiosk)
+    assert not missing_at(hub, kiosk)
+
+
 def test_a_damaged_receipt_confirms_nothing(world, kiosk, hub, stick, piece):
     hub.import_stick(stick)
     (receipt,) = stick.glob("wmft-sync/*/to-*/*")

@@ -1,4 +1,4 @@
-"""A real FAT32 volume, and the `age` program as an independent reader of a piece."""
+"""A real FAT32 volume, certificates from OpenSSL, and the `age` program as another reader of a piece."""
 
 import json
 import os
@@ -13,7 +13,7 @@ from appliance.records.kinds import Rating
 from appliance.sync import pairing
 from appliance.sync.stick import StickError
 from tests.conftest import need, need_program
-from tests.sync.world import filmed_trial, missing_at, pieces_on, rate, visit
+from tests.sync.world import filmed_trial, missing_at, pieces_on, rate, serving, visit
 
 
 def run(program, *arguments, **options):
@@ -74,6 +74,22 @@ def test_a_fat32_stick_that_is_too_small_carries_it_all_in_two_rounds(kiosk, hub
         kiosk.sync_stick(stick)
         hub.import_stick(stick)
     assert visits.video_path(hub.store, trial).read_bytes() == video
+
+
+def test_a_certificate_from_an_authority_is_pinned_by_itself(kiosk, hub, tmp_path):
+    def issue(name, *signer):
+        files = tmp_path / f"{name}.pem", tmp_path / f"{name}.key"
+        key = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-keyout", files[1]]
+        run("openssl", "req", "-x509", *key, "-out", files[0], "-subj", f"/CN={name}", *signer)
+        return files
+
+    authority = issue("authority")
+    certificate, key = issue("hub.example.org", "-CA", authority[0], "-CAkey", authority[1])
+    own = certificate.read_text()
+    certificate.write_text(own + authority[0].read_text())
+    with serving(hub, (certificate, key)) as address:
+        assert pairing.accept(kiosk, pairing.offer_at(address), hub.fingerprint) is True
+    assert kiosk.hub().certificate == own
 
 
 def test_the_age_program_opens_a_piece_as_the_manual_describes_it(kiosk, hub, stick, tmp_path):

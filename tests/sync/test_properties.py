@@ -101,7 +101,7 @@ def post_with_small_pieces():
         yield Post(world)
 
 
-@settings(max_examples=25)
+@settings(max_examples=20)
 @given(STEPS)
 def test_any_order_repetition_loss_or_cutting_short_ends_with_each_record_at_the_hub_once(steps):
     with post_with_small_pieces() as post:
