@@ -76,14 +76,22 @@ class Connections:
 
     def commit(self, write: Callable[[], T]) -> T:
         """Run `write` in a transaction; on a full disk, again with room from the reserve."""
+
+        def attempt() -> T:
+            with self.transaction():
+                return write()
+
         with plain_errors(self.folder):
             nested = self.db.conn.in_transaction
+        return attempt() if nested else self._with_reserve(attempt)
+
+    def _with_reserve(self, attempt: Callable[[], T]) -> T:
         while True:
             try:
-                with self.transaction():
-                    return write()
+                with plain_errors(self.folder):
+                    return attempt()
             except StoreFull:
-                if nested or not space.release_reserve(self.folder):
+                if not space.release_reserve(self.folder):
                     raise
 
     def migrate(self, migrations: Migrations) -> None:

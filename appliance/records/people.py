@@ -149,7 +149,7 @@ def merge(store: Store, duplicate: str, into: str, *, actor: str = "staff") -> P
 def erase(store: Store, person: str, *, actor: str = "admin") -> bool:
     """Erase a person and their duplicates from the records, the videos and the backups, for good.
 
-    False means that another program still holds the database's log; the next start or backup clears it.
+    False means that a file was in use or the disk full; the next start or backup clears the last traces.
     """
     # Once the ledger has the id, the next start completes the erasure whatever happens here.
     erasure.write_ledger(store.folder, store.same_person(person))
@@ -160,7 +160,7 @@ def erase(store: Store, person: str, *, actor: str = "admin") -> bool:
             log(store, Event.ERASED, actor, person)
 
     store.commit(write)
-    return not store.query("SELECT 1 FROM erased WHERE NOT swept")
+    return not store.erasure_pending
 
 
 def _amend(store: Store, person: str, content: object, event: Event, actor: str) -> Profile:

@@ -137,9 +137,10 @@ def _rebuild(folder: Path, workshop: Path, report: Restored, actor: str) -> None
         erasure.write_ledger(workshop, erasure.read_ledger(folder))
         store.erase_again()
         log(store, Event.RESTORED, actor, detail=report.backup or "")
+        erased = [id for (id,) in store.query("SELECT id FROM erased")]
         report.people = len(people.everyone(store))
         report.visits = store.query("SELECT count(*) FROM visits")[0][0]
-    erased = erasure.read_ledger(workshop)
+
     erasure.write_ledger(folder, erased)
     erasure.sweep_videos_and_backups(folder, erased)
     (workshop / DATABASE).rename(folder / DATABASE)

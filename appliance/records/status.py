@@ -25,6 +25,7 @@ class StoreStatus:
     visits: int
     days_since_backup: int | None  # None if there has been none
     days_since_stick_backup: int | None
+    erasure_pending: bool
     damaged: bool  # found since the start; the next start sets the database aside
     faults: list[Record[Fault]]  # this kiosk's, of the last week, newest first, each message once
 
@@ -68,6 +69,7 @@ def store_status(store: Store) -> StoreStatus:
         days_since_stick_backup=days_since(to_stick[0].created.astimezone(now.tzinfo).date())
         if to_stick
         else None,
+        erasure_pending=store.erasure_pending,
         damaged=needs_restore(store.folder),
         faults=sorted({r.content: r for r in reversed(recent)}.values(), key=lambda r: -r.position),
     )
@@ -87,6 +89,8 @@ def store_problems(folder: Path) -> list[str]:
     problems = [status.clock_doubt] if status.clock_doubt else []
     if status.disk_full:
         problems.append(f"only {status.free_bytes // 10**6} MB of the disk are free: free some space")
+    if status.erasure_pending:
+        problems.append("an erasure is not finished: free some disk space and restart the kiosk")
     if status.backup_late:
         problems.append(f"there is no backup from the last {BACKUP_LATE_DAYS} days: run wmft backup")
     return problems

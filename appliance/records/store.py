@@ -12,7 +12,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from appliance.errors import UserError
 from appliance.records import clock, codes, database, erasure, schema
 from appliance.records.connections import Connections
-from appliance.records.database import DATABASE, StoreDamaged, StoreFull, plain_errors
+from appliance.records.database import DATABASE, StoreDamaged, StoreFull
 from appliance.records.envelope import (
     FORMAT,
     HEADER_FIELDS,
@@ -60,8 +60,8 @@ class Store(Connections):
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         store = cls(folder, now)
         try:
-            with store.lock(), plain_errors(folder):
-                store._prepare()
+            with store.lock():
+                store._with_reserve(store._prepare)
             store.erase_again()
         except BaseException as error:
             store.close()
@@ -272,18 +272,27 @@ class Store(Connections):
             if 0 < len(living) < len(group):
                 self.add(Tombstone(), person=living[0])  # which follows the merges to the rest
 
-    def finish_erasures(self) -> bool:
-        """Clear erased people from files, backups and the log. False if a reader holds the log for now."""
+    @property
+    def erasure_pending(self) -> bool:
+        """Whether traces of an erased person may remain, because a file was in use or the disk was full."""
+        return bool(self.query("SELECT 1 FROM erased WHERE NOT swept LIMIT 1"))
+
+    def finish_erasures(self) -> None:
+        """Clear erased people from files, backups and the log. Each start and each backup tries again."""
         people = [id for (id,) in self.query("SELECT id FROM erased WHERE NOT swept")]
-        if not people:
-            return True
-        with plain_errors(self.folder):
+
+        def attempt() -> None:
             erasure.sweep(self.folder, people)
-        if self.query("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]:
-            return False
-        with self.transaction():
-            self.db.conn.executemany("UPDATE erased SET swept = 1 WHERE id = ?", [[id] for id in people])
-        return True
+            busy = self.query("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]
+            if not busy:
+                with self.transaction():
+                    self.db.conn.executemany(
+                        "UPDATE erased SET swept = 1 WHERE id = ?", [[id] for id in people]
+                    )
+
+        if people:
+            with suppress(StoreFull, OSError):
+                self._with_reserve(attempt)
 
     def erase_again(self) -> None:
         """Finish an erasure that was cut short, and repeat any that this database is too old to know."""
@@ -293,8 +302,7 @@ class Store(Connections):
                 for person in sorted(forgotten):
                     if not self.is_erased(person):
                         self.add(Tombstone(), person=person)
-        with suppress(StoreFull, OSError):
-            self.finish_erasures()
+        self.finish_erasures()
 
 
 def new_id() -> str:

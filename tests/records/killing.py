@@ -29,17 +29,19 @@ def take_visits(store, tell):
         visit = begin(store, enrol(store))
         for task in (3, 5, 6, 8):
             trial = visits.save_trial(store, visit, Trial(task, Arm.LEFT), noise(task), made_up_score(task))
-            tell(f"{visit} {trial}")
+            tell(trial)
 
 
 def back_up(store, tell):
     while True:
         backup.back_up(store)
+        tell("")
 
 
 def erase(store, tell):
     while True:
         people.erase(store, enrol(store).id)
+        tell("")
 
 
 def migrate(store, tell):
@@ -52,14 +54,16 @@ def migrate(store, tell):
         migrations(name=str(number))(step)
         if number > len(migrations.applied(store.db)):
             store.migrate(migrations)
+            tell("")
 
 
-def run_and_kill(folder, work, delay_s):
-    """The delay runs from the opening of the store, or for a new one from before its first migration."""
+def run_and_kill(folder, work, share, creation_s):
+    """Kill after one round of the work and a share of that time again; or during a new store's creation."""
+    new = not folder.exists()
     reading, writing = os.pipe()
     if (child := os.fork()) == 0:
         try:
-            store = Store.open(folder) if folder.exists() else None
+            store = None if new else Store.open(folder)
             os.write(writing, b"\n")
             work(store or Store.open(folder), lambda line: os.write(writing, f"{line}\n".encode()))
         except BaseException:
@@ -68,10 +72,12 @@ def run_and_kill(folder, work, delay_s):
     os.close(writing)
     with os.fdopen(reading) as told:
         told.readline()
-        time.sleep(delay_s)
+        start = time.monotonic()
+        first = "" if new else told.readline()
+        time.sleep(share * (creation_s if new else time.monotonic() - start))
         os.kill(child, signal.SIGKILL)
         assert os.WIFSIGNALED(os.waitpid(child, 0)[1])
-        return [line.split() for line in told]
+        return (first + told.read()).split()
 
 
 def check(folder, confirmed):
@@ -79,7 +85,7 @@ def check(folder, confirmed):
         for path in (folder / database.DATABASE, *database.local_backups(folder)[-1:]):
             assert backup.fault_of(path) is None
         trials = {t.id: t for visit in visits.all_visits(store, ["simulated"]) for t in visit.trials}
-        assert {trial for _, trial in confirmed} <= trials.keys()
+        assert set(confirmed) <= trials.keys()
         assert all(trial.score for trial in trials.values())
         assert store.query("SELECT count(*) FROM blobs") == [(len(trials),)]
         assert not store.query("SELECT 1 FROM erased WHERE NOT swept")
@@ -89,14 +95,16 @@ def check(folder, confirmed):
 
 def main(root, kills):
     chance, tally = random.Random(7), Counter()
+    start = time.monotonic()
     with Store.open(root / "warm") as store:  # so that each child spends its short life on the store
+        creation_s = time.monotonic() - start
         visits.save_trial(store, begin(store, enrol(store)), Trial(5, Arm.LEFT), noise(), made_up_score())
     for kill in range(kills):
         folder = root / str(kill // KILLS_A_FOLDER)
         if not folder.exists():
             confirmed = []
         work = chance.choice([take_visits, take_visits, back_up, erase, migrate])
-        told = run_and_kill(folder, work, chance.uniform(0, 0.06 if folder.exists() else 0.015))
+        told = run_and_kill(folder, work, chance.uniform(0, 1.2), creation_s)
         confirmed += told
         check(folder, confirmed)
         tally.update({work.__name__: 1, "trials": len(told)})

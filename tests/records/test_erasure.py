@@ -102,3 +102,16 @@ def test_an_erasure_that_was_cut_short_is_finished_at_the_next_start(store):
     store.close()
     with Store.open(store.folder):
         assert files_with(store.folder, [person.code.encode()]) == []
+
+
+def test_a_reader_that_holds_the_log_only_delays_the_last_traces(store):
+    person = enrol(store)
+    store.query("PRAGMA busy_timeout = 50")
+    reader = database.connect(store.folder / DATABASE)
+    reader.execute("BEGIN")
+    reader.execute("SELECT * FROM records").fetchall()
+    assert not people.erase(store, person.id)
+    reader.close()
+    backup.back_up(store)
+    assert not store.erasure_pending
+    assert files_with(store.folder, [person.code.encode()]) == []

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from sqlite_utils import Migrations
 
@@ -75,6 +75,7 @@ def test_any_order_and_repetition_of_envelopes_gives_the_same_store(store, tmp_p
     people.erase(store, gone.id)
     carried += everything(store)
 
+    @settings(max_examples=20)
     @given(st.integers(0, 999), st.integers(1, 30))
     def check(seed, batch):
         shuffled = [

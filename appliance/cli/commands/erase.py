@@ -26,5 +26,5 @@ def erase(
                 f"Erase {format_code(person.code)} (visits: {count}) for good?", abort=True, err=True
             )
         if not people.erase(store, person.id):
-            print("Another program is reading the records: the next start or backup clears the last traces.")
+            print("A file is in use, or the disk is full: the next start or backup clears the last traces.")
     print("Erased. Sync to erase them elsewhere, and back up to each backup stick again.")

@@ -25,8 +25,13 @@ def printer():
     with printer.listen() as printer.server:
         yield printer
         printer.reading.set()
-        with suppress(OSError):
-            printer.server.shutdown(socket.SHUT_RDWR)
+        unplug(printer)
+
+
+def unplug(printer):
+    with suppress(OSError):
+        printer.server.shutdown(socket.SHUT_RDWR)
+    printer.server.close()
 
 
 def settings(printer, **more):
@@ -132,7 +137,7 @@ def test_a_printer_that_hangs_is_said_not_to_answer(store, visit, printer, answe
 def test_a_printer_that_refuses_is_offline_to_the_command_and_the_doctor(store, printer, wmft):
     settings(printer, give_up_s=1).save(store.folder)
     assert wmft("slip", "--data", store.folder).out == "Printed.\n"
-    printer.server.shutdown(socket.SHUT_RDWR)
+    unplug(printer)
     ran = wmft("slip", "--data", store.folder)
     assert (ran.status, ran.out) == (2, "")
     assert "offline" in ran.err
