@@ -21,6 +21,7 @@ LEAST_MOVEMENT_M = (0.03, 0.06)
 _MOVEMENT_PER_NOISE = 1.5
 # From this share of that distance, on a noisy arm, stillness cannot be told from a small movement.
 _DOUBTFUL_SHARE = 0.75
+_SURE_SHARE = 1.5
 # Without depth there are no metres, no lean and no angles; what is left is timing and its shape.
 _WITHOUT_DEPTH = frozenset(
     {
@@ -45,6 +46,7 @@ class Analysis:
     span: Span | None = None
     features: dict[str, float] = field(default_factory=dict)  # NaN where undefined
     surely_still: bool = False
+    surely_moved: bool = False  # too far for the drift of a long wait
 
     @property
     def moved(self) -> bool:
@@ -73,7 +75,7 @@ def analyse(recording: Recording, task: Task, arm: Arm) -> Analysis:
     features = paper_features(track, span) | activity_features(track, span)
     if recording.sensor is SensorKind.CAMERA:
         features = {name: value if name in _WITHOUT_DEPTH else np.nan for name, value in features.items()}
-    return Analysis(None, seen, track, span, features)
+    return Analysis(None, seen, track, span, features, surely_moved=furthest_m >= _SURE_SHARE * enough_m)
 
 
 def _excursion_m(track: Track) -> tuple[float, float]:

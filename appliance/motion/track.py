@@ -66,7 +66,7 @@ def make_track(recording: Recording, arm: Arm) -> Track:
     times_s = recording.times_s
     measured = fill_gaps(times_s, recording.positions_m[:, joints_of(arm)])
     start = np.median(measured[times_s <= times_s[0] + START_S], axis=0)
-    axes = trunk_axes(start) * [[1], [1], [1 if arm is Arm.RIGHT else -1]]
+    axes = trunk_axes(start) * [[1], [1], [-1 if arm is Arm.RIGHT else 1]]
     measured = (measured - start[Part.CHEST]) @ axes.T
     places = remove_flicker(times_s, measured)
     travel = drop_jumps(times_s, places, LASTING_JUMP_M)
@@ -80,9 +80,9 @@ def make_track(recording: Recording, arm: Arm) -> Track:
 def trunk_axes(parts_m: Floats) -> Floats:
     """Rows out, up and forward for (..., parts, 3): up from SpineMid to SpineShoulder, out along the shoulders.
 
-    In camera space the third row points forwards for a right arm and backwards for a left one.
+    That is in the body frame. In camera space the third row points backwards for a right arm.
     """
     up = unit(parts_m[..., Part.CHEST, :] - parts_m[..., Part.SPINE, :])
     across = parts_m[..., Part.SHOULDER, :] - parts_m[..., Part.OTHER_SHOULDER, :]
     out = unit(across - up * (across * up).sum(axis=-1, keepdims=True))
-    return np.stack([out, up, np.cross(up, out)], axis=-2)
+    return np.stack([out, up, np.cross(out, up)], axis=-2)

@@ -48,7 +48,7 @@ def score_trial(model: Model, recording: Recording, task: Task, arm: Arm, attemp
     )
     if analysis.problem:
         return replace(score, reasons=(analysis.problem,))
-    if not analysis.moved:
+    if not analysis.moved or (attempt.completed is False and not analysis.surely_moved):
         if attempt.completed:
             return replace(score, reasons=("the task was said to be done, but no movement was seen",))
         if attempt.completed is None and not analysis.surely_still:

@@ -137,12 +137,11 @@ def repetitions_found(people=20):
 
 
 def patients_files(model):
-    scores = [
-        score_trial(model, read_recording(path), TASKS[6], Arm.LEFT if "left" in path.name else Arm.RIGHT)
-        for path in sorted((REAL_DATA / "irds").glob("*.csv"))
-    ]
+    """Exercises, not tasks of the test, so only the soundness of the result says anything."""
+    recordings = map(read_recording, sorted((REAL_DATA / "irds").glob("*.csv")))
+    scores = [score_trial(model, recording, TASKS[6], arm) for recording in recordings for arm in Arm]
     sound = all(value is None or np.isfinite(value) for score in scores for value in score.features.values())
-    return {"patients' files": dict(Counter(score.status.value for score in scores)), "finite or null": sound}
+    return {"patients' files, both arms": dict(Counter(score.status.value for score in scores)), "finite or null": sound}
 
 
 def main():
