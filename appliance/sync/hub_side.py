@@ -151,6 +151,7 @@ class HubSide:
                     outcome.problems.append(f"{usb.top}: pieces from {whose} were left on the stick")
             try:
                 self._write_replies(usb, outcome, progress)
+                outcome.notes.append(stick.MAY_BE_PULLED)
             except stick.StickError as error:
                 outcome.problems.append(f"{error} (what was imported is kept)")
         return self._concluded(outcome)

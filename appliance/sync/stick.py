@@ -21,6 +21,7 @@ from appliance.sync.outcome import Outcome, Progress, counted
 from appliance.sync.pieces import PIECE_LIMIT_BYTES, SUFFIX, Damaged, NotAllowed, Refused
 
 FOLDER = "wmft-sync"
+MAY_BE_PULLED = "Everything was flushed and read back. The stick may be pulled."
 _GREETING = 0  # the number in a greeting's file name, so that it is read first
 _PIECE_NAME = re.compile(rf"([0-9]+)-([0-9a-f]{{32}})\{SUFFIX}")
 _FINGERPRINT_GLOB = "-".join(["[0-9A-Z]" * 4] * 4)
@@ -58,6 +59,7 @@ class Stick:
     def __init__(self, top: Path) -> None:
         if not top.is_dir():
             raise StickError(f"{top}: no such folder; put the stick in and name its top folder")
+        top = top.resolve()
         self.top = top.parent if top.name == FOLDER else top
         self._device = self.top.stat().st_dev
 
@@ -73,9 +75,10 @@ class Stick:
     def senders(self, hub: str) -> list[str]:
         """The fingerprints of the kiosks that have left pieces for a hub."""
         trays = self.top.glob(str(tray_name(hub, "from", _FINGERPRINT_GLOB)))
-        return sorted(tray.name.removeprefix("from-") for tray in trays if self.pieces_in(tray))
+        kiosks = sorted(tray.name.removeprefix("from-") for tray in trays)
+        return [kiosk for kiosk in kiosks if self.pieces_in(tray_name(hub, "from", kiosk))]
 
-    def pieces_in(self, tray: PurePosixPath | Path) -> list[Path]:
+    def pieces_in(self, tray: PurePosixPath) -> list[Path]:
         """In the order of writing. What other systems leave beside them, such as `._name`, is no piece."""
         named = (path for path in (self.top / tray).glob("*") if _PIECE_NAME.fullmatch(path.name))
         return sorted(filter(os.path.isfile, named))
@@ -153,7 +156,7 @@ class Stick:
             if not self._is_present():
                 raise self._gone() from error
             if error.errno in (errno.ENOSPC, errno.EDQUOT):
-                cause = "the stick is full; what fitted can go as it is, and the rest waits for the next sync"
+                cause = "the stick is full; take it to the hub as it is, and the rest will go next time"
             elif error.errno in (errno.EROFS, errno.EACCES):
                 cause = "the stick cannot be written to; unlock it or use another"
             else:

@@ -53,6 +53,24 @@ def test_the_first_round_with_a_stick(new, wmft, hub, stick, monkeypatch):
     assert status["waiting"] == {"records": 0, "visits": 0, "videos": 0}
 
 
+def test_both_ends_by_command_with_a_relative_path(new, wmft, hub, stick, monkeypatch):
+    monkeypatch.chdir(stick.parent)
+    at_hub = ["--data", hub.store.folder]
+    assert hub.fingerprint in wmft("hub", "import", "stick", *at_hub).out
+    wmft("sync", "pair", "stick", "--fingerprint", hub.fingerprint)
+    wmft("sync", "usb", "stick")
+    assert "asks to be paired" in wmft("hub", "import", "stick", *at_hub).out
+    assert wmft("hub", "approve", new.fingerprint, *at_hub).status == 0
+    assert "may be pulled" in wmft("hub", "import", "stick", *at_hub).out
+    assert not missing_at(hub, new)
+    assert wmft("hub", "revoke", new.fingerprint, *at_hub).status == 0
+    assert "revoked" in wmft("hub", "kiosks", *at_hub).out
+
+
+def test_an_address_without_https_is_explained(new, wmft):
+    assert "looks like https://" in wmft("sync", "pair", "127.0.0.1:8443").err
+
+
 def test_pairing_and_sync_by_network(new, wmft, hub):
     with serving(hub) as address:
         ran = wmft("sync", "pair", address, "--fingerprint", hub.fingerprint, "--json")

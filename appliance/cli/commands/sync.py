@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -38,7 +39,8 @@ def pair(
     """Trust a hub, and ask it to accept this kiosk."""
     from appliance.sync import pairing
 
-    offer = pairing.offer_at(hub) if "://" in hub else pairing.offer_on(Path(hub))
+    is_address = re.search(r"://|:[0-9]+/?$", hub)
+    offer = pairing.offer_at(hub) if is_address else pairing.offer_on(Path(hub))
     if fingerprint is None:
         if not sys.stdin.isatty():
             raise UserError("give the fingerprint that the hub shows, with --fingerprint")
@@ -63,13 +65,13 @@ def usb(
     as_json: Json = False,
 ) -> None:
     """Take the hub's replies off a stick, and put on it what the hub has not confirmed."""
-    from appliance.sync.stick import the_stick
+    from appliance.sync.stick import MAY_BE_PULLED, the_stick
 
     with _kiosk(data) as side:
         side.paired_hub()
         with show_progress() as progress:
             outcome = side.sync_stick(stick or the_stick(), progress)
-        outcome.notes.append("Everything was flushed and read back. The stick may be pulled.")
+        outcome.notes.append(MAY_BE_PULLED)
         _conclude(side, outcome, as_json)
 
 
