@@ -136,6 +136,7 @@ class Services:
             stored = self._load(id)
             who = demographics(profile.details, stored.visit.day)
             self._scorers[id] = _Scorer(profile, who, model, self._reference(sensor, model))
+            audit.log(self.store, audit.Event.SIGNED_IN, "patient", profile.id)
             self._sign.raise_()
             self.problem = ""
             return stored
@@ -149,10 +150,10 @@ class Services:
         """Score and commit a trial, or a skip if there is no take. None is a false start, not kept."""
 
         def save() -> Status | None:
-            score = take and self._score(self._scorers[visit], trial, take)
+            score = self._score(self._scorers[visit], trial, take) if take else None
             if take and score and take.retake_if_early and _began_early(take, score):
                 return None
-            comparison = score and self._compare(self._scorers[visit], score)
+            comparison = self._compare(self._scorers[visit], score) if score else None
             recording = take.recording if take and len(take.recording) else None
             self._unsaved[id] = partial(
                 visits.save_trial, self.store, visit, trial, recording, score, comparison, id=id
@@ -201,6 +202,11 @@ class Services:
         if (part, message) not in self._faults:
             self._faults.add((part, message))
             self._run(partial(audit.report_fault, self.store, part, message))
+
+    def try_again(self) -> None:
+        """Staff have been here, and may have mended what was wrong."""
+        self.problem = ""
+        self._run(self._save_unsaved)
 
     def centre_language(self) -> str:
         return Centre.load(self.store.folder).language

@@ -32,6 +32,8 @@ class ReplaySensor(SteppedSensor):
         super().__init__()
         self.kind = clips[0].sensor
         self._clips = clips
+        self._clip = self._index = 0
+        self._playing = False
         self._show(0, playing=False)
 
     def receive(self, message: object) -> None:

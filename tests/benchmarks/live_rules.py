@@ -13,6 +13,7 @@ import numpy as np
 
 from appliance.kiosk.watch.attempt import AttemptWatch, Verdict
 from appliance.kiosk.watch.gesture import GestureWatch
+from appliance.kiosk.watch.goal import Goal
 from appliance.kiosk.watch.scene import Scene
 from appliance.kiosk.watch.start import EarlyWatch, Rest, in_start_position, is_still
 from appliance.motion.files import read_recording
@@ -44,14 +45,14 @@ def to_and_fro(frames, times):
 def judge(clip):
     frames = read_recording(clip.path).positions_m
     lead = frames[:REST_FRAMES]
-    blocks = [to_and_fro(lead, 1), to_and_fro(lead, 2), frames[REST_FRAMES:], to_and_fro(frames[-15:], 6)]
+    blocks = [to_and_fro(lead[:8], 2), to_and_fro(lead, 2), frames[REST_FRAMES:], to_and_fro(frames[-15:], 6)]
     (resting, waiting, moving, holding), followed = poses_of(blocks)
     if not resting:
         return {"followed": 0}
     rest, furniture = Rest.of(resting), Furniture()
     early, gestures = EarlyWatch(rest, clip.arm), GestureWatch()
-    watch = AttemptWatch(clip.task, clip.arm, rest, furniture, moving[0].time_s)
-    mirror = AttemptWatch(clip.task, clip.arm.other, rest, furniture, moving[0].time_s)
+    watch = AttemptWatch(Goal(clip.task, clip.arm, rest.pose, furniture), rest, moving[0].time_s)
+    mirror = AttemptWatch(Goal(clip.task, clip.arm.other, rest.pose, furniture), rest, moving[0].time_s)
     wrong_arm = mirror_caught = False
     for pose in moving + holding:
         watch.update(pose)

@@ -125,6 +125,13 @@ def test_stopping_shows_what_was_done_and_can_be_resumed(room):
     assert visits.resumable_visit(room.store, room.profile.id).ending is Ending.STOPPED
 
 
+def test_the_safety_questions_can_be_left(room):
+    room.until("safety_pain")
+    for button in (buttons.PAUSE, buttons.STOP_TEST, buttons.YES):
+        room.press(button)
+    assert room.view.name == "welcome"
+
+
 def test_a_rest_is_offered_after_five_minutes(room):
     room.until("seat")
     room.wait(300)

@@ -1,13 +1,14 @@
 """Each kind of patient, from the home screen to what is stored."""
 
 from dataclasses import replace
+from statistics import median
 
 import pytest
 
 from appliance.kiosk import prompts
 from appliance.kiosk.flow import buttons
 from appliance.protocol.summary import Status
-from appliance.protocol.tasks import Arm
+from appliance.protocol.tasks import TASKS, Arm
 from appliance.records.kinds import Completion, Consent, Ending, Plan
 from appliance.records.visits import history, load_recording
 from appliance.sensors.cues import Go
@@ -29,7 +30,10 @@ def test_a_healthy_person_finishes_with_good_scores_and_true_times(open_room):
         assert trial.completion is (Completion.ASKED if trial.task == 8 else Completion.SEEN)
         assert trial.placement.distance_cm == pytest.approx(146, abs=8)
         assert len(load_recording(room.store, result.id)) > 30
-        assert score.movement_time_s <= score.performance_time_s < 2.5
+        assert score.movement_time_s <= score.performance_time_s
+    for task, outcome in room.visit.outcomes(Arm.LEFT).items():
+        truths = [room.subject.attempt(TASKS[task], Arm.LEFT, number).truth for number in (1, 2, 3)]
+        assert outcome.time_s == pytest.approx(median(truth.end_s for truth in truths), abs=0.25)
 
 
 def test_the_results_say_what_is_estimated_and_compare_with_healthy_people(room):
@@ -47,12 +51,12 @@ def test_a_very_slow_person_is_never_cut_short(open_room):
     room.until("goodbye")
     assert room.statuses == ALL_DONE
     for result in room.visit.trials:
-        assert result.score.performance_time_s == pytest.approx(25, rel=0.3)
+        assert load_recording(room.store, result.id).times_s[-1] > result.trial.attempt.go_s + 24
         assert result.score.fas <= 3
 
 
 def test_someone_who_cannot_move_stops_early_and_scores_nought(open_room):
-    room = open_room(plan=Plan("short"), outcome=Outcome.STILL)
+    room = open_room(plan=Plan("short"), outcome=Outcome.STILL, noise=0.5)
     room.until("goodbye")
     outcomes = room.visit.outcomes(Arm.LEFT).values()
     assert [(outcome.status, outcome.fas, outcome.time_s) for outcome in outcomes] == [

@@ -185,8 +185,9 @@ def test_the_screen_runs_on_but_does_not_move_on_until_the_trial_is_committed(op
 
 @pytest.mark.parametrize("video", [True, False])
 def test_trials_are_filmed_only_with_consent(open_room, video):
-    film = Mock()
+    film = Mock(notice="Video has stopped")
     room = open_room(consent=Consent(test=True, video=video), film=film)
     room.until("task_over")
     filmed = [call.start(room.profile.id), call.keep(room.visit.trials[0].id)]
     assert film.mock_calls == (filmed if video else [])
+    assert len(room.store.latest(Fault, 5)) == video

@@ -1,5 +1,6 @@
 """From "go" until it is known what the attempt came to."""
 
+import math
 from dataclasses import replace
 from functools import partial
 
@@ -14,7 +15,9 @@ from appliance.kiosk.flow.visit import Step, Visit
 from appliance.kiosk.services import Take
 from appliance.kiosk.views import Choice, Icon, TaskStill, Tone, View
 from appliance.kiosk.watch.attempt import AttemptWatch, Verdict
+from appliance.kiosk.watch.goal import Goal
 from appliance.kiosk.watch.start import Rest, Way
+from appliance.motion.recording import SensorKind
 from appliance.protocol.tasks import TIME_LIMIT_S, Arm
 from appliance.records.kinds import Completion
 from appliance.scoring.score import Attempt
@@ -37,11 +40,15 @@ def _going(context: Context, step: Step) -> View:
 class Attempting(PatientStage):
     """The watch and the recording go on while the question stands, so that being asked costs no attempt."""
 
+    preselected = False  # until there is a question: one stray press must not end an attempt
+
     def __init__(self, context: Context, visit: Visit, exits: Exits, rest: Rest, *, cued: bool) -> None:
         self._context, self._visit, self._exits, self._step = context, visit, exits, visit.step
         self._rest, self._cued, self._go_s = rest, cued, context.now_s
         self._from_s = self._go_s - (LEAD_IN_S if cued else UNCUED_LEAD_IN_S)
-        self._watch = AttemptWatch(self._step.task, self._step.arm, rest, visit.furniture, self._go_s)
+        in_metres = context.feed.kind is not SensorKind.CAMERA
+        goal = Goal(self._step.task, self._step.arm, rest.pose, visit.furniture, in_metres=in_metres)
+        self._watch = AttemptWatch(goal, rest, self._go_s)
         self._asked = False
         context.feed.send(Go(self._step.task, self._step.arm))
 
@@ -62,7 +69,7 @@ class Attempting(PatientStage):
 
     def choose(self, choice: Choice) -> Stage:
         if choice == buttons.STILL_TRYING:
-            self._asked = True
+            self._asked, self.preselected = True, False
             self._watch.carry_on()
             return self
         if choice in (buttons.YES, buttons.FINISHED):
@@ -83,6 +90,7 @@ class Attempting(PatientStage):
             )
         for pose in context.scene.fresh:
             watch.update(pose)
+        self.preselected = watch.verdict is Verdict.UNSURE
         if watch.verdict is Verdict.REACHED:
             return self._completed(self._take(), Completion.SEEN)
         return self._wrong_arm() if watch.verdict is Verdict.WRONG_ARM else self
@@ -140,6 +148,8 @@ class Attempting(PatientStage):
 
 class Playing(PatientStage):
     """A replayed trial: the clip decides when it ends, and there is no go cue and nobody to ask."""
+
+    absence_s = math.inf
 
     def __init__(self, context: Context, visit: Visit, exits: Exits) -> None:
         self._context, self._exits, self._step, self._clip = context, exits, visit.step, visit.clip

@@ -77,6 +77,11 @@ def yes_or_no(view: View, yes: Then, no: Then) -> Question:
     return question
 
 
+def unpausable(question: Question) -> Question:
+    question.pausable = False
+    return question
+
+
 class Waiting(PatientStage, Generic[T]):
     """Holds the screen until a job on the worker's thread has ended."""
 

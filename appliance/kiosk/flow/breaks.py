@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from appliance.kiosk import prompts
 from appliance.kiosk.flow import buttons
-from appliance.kiosk.flow.basic import PatientStage, Question, saying, trouble, yes_or_no
+from appliance.kiosk.flow.basic import PatientStage, Question, saying, trouble, unpausable, yes_or_no
 from appliance.kiosk.flow.context import Context
 from appliance.kiosk.flow.stage import Stage, Then
 from appliance.kiosk.views import Choice, Icon, Tone, View
@@ -14,19 +14,14 @@ STEADY_AGAIN_S = 1.0
 LAST_CALL_S = 60.0
 
 
-def _unpausable(question: Question) -> Question:
-    question.pausable = False
-    return question
-
-
-def paused(go_on: Then, rest: Then, skip: Then | None, stop: Then) -> Stage:
+def paused(go_on: Then, rest: Then | None, skip: Then | None, stop: Then) -> Stage:
     def confirm() -> Stage:
         view = saying("stop", Icon.STOP, prompts.REALLY_STOP, prompts.CAN_RESUME)
-        return _unpausable(yes_or_no(view, yes=stop, no=lambda: menu))
+        return unpausable(yes_or_no(view, yes=stop, no=lambda: menu))
 
     answers = {buttons.GO_ON: go_on, buttons.REST: rest, buttons.SKIP_TASK: skip, buttons.STOP_TEST: confirm}
     view = saying("paused", Icon.PAUSE, prompts.PAUSED, prompts.NO_HURRY)
-    menu = _unpausable(Question(view, {choice: then for choice, then in answers.items() if then}))
+    menu = unpausable(Question(view, {choice: then for choice, then in answers.items() if then}))
     return menu
 
 

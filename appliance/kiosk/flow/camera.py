@@ -95,7 +95,9 @@ class Placing(PatientStage):
         context, step = self._context, self._step
         self._seen = measure(context.scene.recent(MEASURE_OVER_S), step.arm) if context.sees_patient else None
         slack = NO_SWAY if self._good_since_s is None else SWAY
-        self._advice = self._seen and advise(self._seen, step.task.camera, self._aim, step.arm, slack)
+        self._advice = (
+            advise(self._seen, step.task.camera, self._aim, step.arm, slack) if self._seen else None
+        )
         if self._advice or not self._seen:
             self._good_since_s = None
         elif self._good_since_s is None:

@@ -29,6 +29,8 @@ def reading_time_s(view: View) -> float:
 class Film(Protocol):
     """Video of each trial. It is started only for someone who has consented to it."""
 
+    notice: str  # why no more video can be kept; empty while it can
+
     def start(self, person: str, /) -> None: ...
     def keep(self, trial: str, /) -> None: ...
     def discard(self) -> None: ...
@@ -77,6 +79,8 @@ class Context:
         if self.film and visit.profile.consent.video:
             self.film.start(visit.profile.id)
             self.filming = True
+            if self.film.notice:
+                self.services.report_fault("video", self.film.notice)
 
     def stop_film(self, keep_as: str | None = None) -> None:
         if self.film and self.filming:

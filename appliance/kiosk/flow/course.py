@@ -9,7 +9,7 @@ from appliance.kiosk import prompts
 from appliance.kiosk.flow import breaks, buttons, setup
 from appliance.kiosk.flow.arrival import identity
 from appliance.kiosk.flow.attempt import Attempting, Playing
-from appliance.kiosk.flow.basic import Notice, Question, Waiting, saying, trouble, yes_or_no
+from appliance.kiosk.flow.basic import Notice, Question, Waiting, saying, trouble, unpausable, yes_or_no
 from appliance.kiosk.flow.camera import measure_place, place_camera
 from appliance.kiosk.flow.context import Context
 from appliance.kiosk.flow.results import show_results
@@ -46,9 +46,14 @@ class Course:
         if step.task.seat is Seat.STANDING and not visit.profile.plan.standing_cleared:
             return self._skip("standing_not_cleared")
         visit.show_progress(with_trial=False)
-        if before and (context.now_s - visit.rested_s > REST_EVERY_S):
+        if before and (before.arm is not step.arm or context.now_s - visit.rested_s > REST_EVERY_S):
             visit.rested_s = context.now_s
-            return breaks.offer_rest(partial(self._rest, self.next_task), self.next_task)
+            return breaks.offer_rest(partial(self._rest, self._arrange), self._arrange)
+        return self._arrange()
+
+    def _arrange(self) -> Stage:
+        context, visit = self._context, self._visit
+        step, before = visit.step, visit.set_up
         if before is None or before.arm is not step.arm or setup.seat_changes(step, before):
             visit.way = visit.camera_at = None
         context.feed.send(TakePlace(step.task, step.arm, visit.clip))
@@ -129,10 +134,9 @@ class Course:
         """The screen moves on only when the store has it."""
 
         def failed(problem: str) -> Stage:
-            answers = {buttons.TRY_AGAIN: partial(self._commit, start, then), buttons.STOP_TEST: self._home}
-            question = Question(trouble(prompts.NOT_SAVED, problem), answers)
-            question.pausable = False
-            return question
+            retry: Then = partial(self._commit, start, then)
+            answers = {buttons.TRY_AGAIN: retry, buttons.STOP_TEST: self._home}
+            return unpausable(Question(trouble(prompts.NOT_SAVED, problem), answers))
 
         return Waiting(self._context, start(), then, failed)
 

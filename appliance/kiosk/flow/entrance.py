@@ -4,13 +4,13 @@ from dataclasses import replace
 from functools import partial
 
 from appliance.kiosk import prompts
-from appliance.kiosk.flow import buttons
+from appliance.kiosk.flow import breaks, buttons
 from appliance.kiosk.flow.arrival import Home, SignIn, identity
 from appliance.kiosk.flow.basic import Notice, Question, Waiting, saying, trouble, yes_or_no
 from appliance.kiosk.flow.context import Context
 from appliance.kiosk.flow.course import Course
 from appliance.kiosk.flow.safety import Answers, Screening
-from appliance.kiosk.flow.stage import StaffArea, Stage
+from appliance.kiosk.flow.stage import StaffArea, Stage, Then
 from appliance.kiosk.flow.visit import Visit, plan_steps
 from appliance.kiosk.services import Arrival
 from appliance.kiosk.views import Icon
@@ -22,7 +22,7 @@ from appliance.records.results import VisitResult
 
 class Entrance:
     def __init__(self, context: Context, staff_area: StaffArea | None) -> None:
-        self.course: Course | None = None  # the test, while one is under way
+        self._course: Course | None = None  # the test, while one is under way
         self._context, self._services, self._staff_area = context, context.services, staff_area
 
     def home(self) -> Stage:
@@ -31,11 +31,21 @@ class Entrance:
         if context.visit:
             self._services.leave(context.visit.id)
         context.forget_person()
-        self.course = None
+        self._course = None
         staff = self._staff_area and partial(self._staff_area, self._back_from_staff)
         return Home(context, self._sign_in, staff)
 
+    @property
+    def can_pause(self) -> bool:
+        """From the start of a visit until its results."""
+        visit = self._context.visit
+        return visit is not None and (self._course is None or visit.progress is not None)
+
+    def pause(self, go_on: Then) -> Stage:
+        return self._course.pause(go_on) if self._course else breaks.paused(go_on, None, None, self.home)
+
     def _back_from_staff(self) -> Stage:
+        self._services.try_again()
         self._context.home_language = self._services.centre_language()
         return self.home()
 
@@ -113,5 +123,5 @@ class Entrance:
         return Notice(context, choosing, lambda: Notice(context, moving, screening))
 
     def _start_test(self, visit: Visit) -> Stage:
-        self.course = Course(self._context, visit, self.home)
-        return self.course.next_task()
+        self._course = Course(self._context, visit, self.home)
+        return self._course.next_task()

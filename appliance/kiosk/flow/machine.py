@@ -103,15 +103,15 @@ class Kiosk:
             self._focus = order[(at + by) % len(order)]
 
     def _choose(self, choice: Choice, *, at_once: bool = False) -> Stage:
-        stage, course = self._stage, self._entrance.course
+        stage = self._stage
         settled = at_once or self.context.now_s - self._shown_s >= SETTLE_S
         if choice not in self._view.buttons or not (settled or not isinstance(stage, PatientStage)):
             return stage
         if choice == buttons.HEAR_AGAIN:
             self._show_afresh()
             return stage
-        if choice == buttons.PAUSE and course and isinstance(stage, PatientStage) and stage.pausable:
-            return course.pause(stage.interrupt())
+        if choice == buttons.PAUSE and isinstance(stage, PatientStage) and stage.pausable:
+            return self._entrance.pause(stage.interrupt())
         return stage.choose(choice)
 
     # The room
@@ -134,7 +134,7 @@ class Kiosk:
             return stage
         idle_s = context.now_s - self._active_s
         absent_s = min(idle_s, context.now_s - context.scene.seen_s) if context.sensor_runs else 0.0
-        if absent_s < stage.absence_s and idle_s < UNANSWERED_S:
+        if absent_s < stage.absence_s and idle_s < max(UNANSWERED_S, stage.absence_s):
             return stage
         if isinstance(stage, Home):
             context.language = context.home_language
@@ -170,11 +170,10 @@ class Kiosk:
         context.told_s = context.now_s + context.pacing(replace(self._view, language=context.language))
 
     def _with_tools(self, view: View) -> View:
-        stage, visit = self._stage, self.context.visit
-        tools = view.tools
+        stage, tools = self._stage, view.tools
         if view.speech and view.tone not in (Tone.READY, Tone.GO):
             tools += (buttons.HEAR_AGAIN,)
-        if visit and visit.progress and isinstance(stage, PatientStage) and stage.pausable:
+        if self._entrance.can_pause and isinstance(stage, PatientStage) and stage.pausable:
             tools += (buttons.PAUSE,)
         return replace(view, tools=tools)
 

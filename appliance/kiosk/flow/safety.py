@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from appliance.kiosk import prompts
 from appliance.kiosk.flow import buttons
-from appliance.kiosk.flow.basic import Notice, Question, saying, yes_or_no
+from appliance.kiosk.flow.basic import Notice, Question, saying, unpausable, yes_or_no
 from appliance.kiosk.flow.context import Context
 from appliance.kiosk.flow.stage import Stage, Then
 from appliance.kiosk.views import Icon, Tone
@@ -58,7 +58,7 @@ class Screening:
     def _send_away(self, answers: Answers) -> Stage:
         self._stop(answers)
         view = saying("no_test_today", Icon.STAFF, prompts.NO_TEST_TODAY, prompts.TELL_STAFF_OF_PAIN)
-        return Question(view, {buttons.OK: self._home})
+        return unpausable(Question(view, {buttons.OK: self._home}))
 
     def _raise_alarm(self, answers: Answers) -> Stage:
         """At once: it does not wait for the store."""
@@ -66,6 +66,6 @@ class Screening:
         view = saying(
             "emergency", Icon.EMERGENCY, prompts.EMERGENCY, *prompts.EMERGENCY_LINES, tone=Tone.EMERGENCY
         )
-        alarm = Question(view, {buttons.HELP_IS_HERE: self._home})
+        alarm = unpausable(Question(view, {buttons.HELP_IS_HERE: self._home}))
         alarm.preselected, alarm.absence_s = False, ALARM_STAYS_S
         return alarm

@@ -101,7 +101,7 @@ class Ready(PatientStage):
 
     def __init__(self, context: Context, visit: Visit, exits: Exits, rest: Rest | None) -> None:
         self._context, self._visit, self._exits, self._rest = context, visit, exits, rest
-        self._early = rest and EarlyWatch(rest, visit.step.arm)
+        self._early = EarlyWatch(rest, visit.step.arm) if rest else None
         self._go_s = context.now_s + context.rng.uniform(*WAIT_FOR_GO_S)
 
     def view(self) -> View:

@@ -14,7 +14,7 @@ from appliance.kiosk.watch.goal import Goal
 from appliance.kiosk.watch.pose import Pose, length
 from appliance.kiosk.watch.start import Rest
 from appliance.motion.skeleton import ARMS, Floats
-from appliance.protocol.tasks import Arm, Furniture, Shape, Task
+from appliance.protocol.tasks import Shape
 
 MOVED_M = 0.07
 NEW_PLACE_M = 0.03
@@ -25,6 +25,7 @@ ASK_AFTER_S = 3.0
 TOUCH_POSES, HELD_POSES = 3, 6
 BACK_SHARE, BACK_POSES = 0.3, 6
 TRY_M = 0.12
+LONGEST_JUMP_S = 0.7
 # A hand that is out for less than this after the question was raised is on its way to the answer.
 ANSWERING_S = 3.0
 WRONG_ARM_M, WRONG_ARM_POSES, WRONG_ARM_S = 0.15, 8, 1.5
@@ -63,13 +64,13 @@ class _Excursion:
 
 
 class AttemptWatch:
-    def __init__(self, task: Task, arm: Arm, rest: Rest, furniture: Furniture, go_s: float) -> None:
+    def __init__(self, goal: Goal, rest: Rest, go_s: float) -> None:
         self.verdict = Verdict.GOING
         self.moved = False
         self.maybe_helped = False
-        self.furthest_m = rest.pose.hands_m[arm]  # the hand's place when it was furthest from its rest
-        self._task, self._arm, self._rest, self._go_s = task, arm, rest, go_s
-        self._goal = Goal(task, arm, rest.pose, furniture)
+        self.furthest_m = rest.pose.hands_m[goal.arm]  # the hand's place when it was furthest from its rest
+        self._task, self._arm, self._rest, self._go_s = goal.task, goal.arm, rest, go_s
+        self._goal = goal
         self._trip: _Excursion | None = None
         self._trip_asked = self._came_back = False
         self._end_s: float | None = None
@@ -93,7 +94,7 @@ class AttemptWatch:
     def end_s(self, now_s: float) -> float:
         """Where to cut the recording if the attempt ends now: before the way back and the answer."""
         busy = self._trip is not None and now_s - self._trip.began_s > ANSWERING_S and not self._trip_asked
-        return now_s if self._end_s is None or busy else self._end_s
+        return now_s if self._end_s is None or (busy and self.verdict is not Verdict.REACHED) else self._end_s
 
     def tries(self, end_s: float) -> int:
         return max(1, sum(began_s < end_s for began_s in self._trips_begun_s))
@@ -132,7 +133,7 @@ class AttemptWatch:
         settle_s = min(max(SETTLE_SHARE * (trip.new_place_s - self._go_s), SETTLE_S[0]), SETTLE_S[1])
         if trip.poses_back >= BACK_POSES:
             self._trip, self._came_back = None, True
-            if trip.began_s in self._trips_begun_s:
+            if trip.began_s in self._trips_begun_s or trip.far_s - trip.began_s > LONGEST_JUMP_S:
                 self._stop(trip.far_s, reached=trip.touched)
         elif trip.poses_met >= HELD_POSES and still_s >= settle_s:
             self._stop(pose.time_s, reached=True)

@@ -21,8 +21,11 @@ CARRIED_M = 0.35
 
 
 class Goal:
-    def __init__(self, task: Task, arm: Arm, start: Pose, furniture: Furniture) -> None:
-        self._task, self._arm = task, arm
+    def __init__(
+        self, task: Task, arm: Arm, start: Pose, furniture: Furniture, *, in_metres: bool = True
+    ) -> None:
+        """A camera without depth only guesses at metres, so with one the person is always asked."""
+        self.task, self.arm, self._in_metres = task, arm, in_metres
         self._from_m, self._up = start.hands_m[arm], start.up
         self._rise_m = 0.0
         if task.start is Start.LAP:
@@ -37,24 +40,24 @@ class Goal:
     @property
     def measurable(self) -> bool:
         """Whether the task has a criterion. The others only have a sign that it is time to ask."""
-        return self._task.target is not None or self._task.travel_m is not None
+        return self._in_metres and (self.task.target is not None or self.task.travel_m is not None)
 
     @property
     def decisive(self) -> bool:
         """Whether meeting the goal proves completion, with no need to ask."""
-        return self.measurable and self._task.seen
+        return self.measurable and self.task.seen
 
     def share(self, pose: Pose) -> float:
         """How much of the criterion this pose has gained: 0 at the start and 1 at the goal."""
         rise_m, travel_m = self._gain_m(pose)
-        if self._task.travel_m:
-            return travel_m / self._task.travel_m
+        if self.task.travel_m:
+            return travel_m / self.task.travel_m
         if not self.measurable:
             return 0.0
         return max(rise_m / self._rise_m, math.hypot(rise_m, travel_m) / (self._rise_m + USUAL_TRAVEL_M))
 
     def met(self, pose: Pose) -> bool:
-        task, hand = self._task, pose.hands_m[self._arm]
+        task, hand = self.task, pose.hands_m[self.arm]
         rise_m, travel_m = self._gain_m(pose)
         if task.travel_m:
             return travel_m >= task.travel_m
@@ -69,7 +72,7 @@ class Goal:
         return task.shape is Shape.LIFT and rise_m > self._rise_m + LIFTED_M
 
     def _gain_m(self, pose: Pose) -> tuple[float, float]:
-        moved = pose.hands_m[self._arm] - self._from_m
+        moved = pose.hands_m[self.arm] - self._from_m
         return float(moved @ self._up), length(level(moved, self._up))
 
 

@@ -36,7 +36,7 @@ def measure(poses: Sequence[Pose], arm: Arm) -> Measured | None:
     if not poses:
         return None
     joints, latest = middle([pose.joints_m for pose in poses]), poses[-1]
-    chest = (joints[Joint.SpineShoulder] + joints[Joint.SpineMid]) / 2
+    chest = joints[Joint.SpineShoulder]
     to_right = unit(level(joints[Joint.ShoulderRight] - joints[Joint.ShoulderLeft], latest.up))
     sideways = float(unit(level(-chest, latest.up)) @ to_right) * (1 if arm is Arm.RIGHT else -1)
     if not math.isfinite(sideways):

@@ -1,0 +1,189 @@
+"""Seeded random events into the flow: python -m tests.journeys.monkey [EVENTS] [SEED]
+
+Two people take turns in the seat while buttons, codes, time, bystanders, the sensor and the store misbehave.
+Each skeleton carries its owner's mark in a foot, so a trial stored for the wrong person shows. Nobody lies
+when asked "Is this you?". Now and then the monkey stops, and proves that there is a way out.
+"""
+
+import logging
+import random
+import sys
+import tempfile
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+from appliance.kiosk import prompts
+from appliance.kiosk.events import Chosen, Key, Typed
+from appliance.kiosk.flow import buttons
+from appliance.motion.skeleton import Joint
+from appliance.protocol.tasks import Arm
+from appliance.records import visits
+from appliance.records.codes import format_code
+from appliance.records.database import StoreError
+from appliance.records.kinds import Consent, Origin, Plan
+from appliance.sensors.interface import Body, Health
+from tests.journeys.room import Room, copy_of, with_arm
+
+PROOF_EVERY = 1000
+BYSTANDER_MARK = 9.0
+WAY_HOME = (buttons.STOP_TEST, buttons.PAUSE, buttons.FINISH, buttons.HELP_IS_HERE, buttons.OK, buttons.HERE)
+
+
+def marked(body, id, mark):
+    joints, states = body.positions_m.copy(), body.states.copy()
+    joints[Joint.FootLeft], states[Joint.FootLeft] = (0, 0, mark), 2
+    return Body(id, joints, states)
+
+
+class Monkey:
+    def __init__(self, folder, seed):
+        self.rng = random.Random(seed)
+        self.room = room = Room(folder, Plan("short", trials=2), Consent(), seed=seed)
+        self.people = [room.profile, room.enrol(Plan("full", (Arm.LEFT, Arm.RIGHT), 1, True), language="es")]
+        self.seated, self.body_id = 0, 1
+        self.calm()
+        self.stale = [buttons.YES]
+        self.proofs = Counter()
+        room.feed.see = self.see
+        commit = room.store.commit
+        room.store.commit = lambda write: self.refuse() if self.store_fails else commit(write)
+
+    def calm(self):
+        self.present, self.bystander, self.floor, self.gesture, self.store_fails = (
+            True,
+            False,
+            True,
+            None,
+            False,
+        )
+        self.room.feed.health = Health.RUNNING
+
+    @staticmethod
+    def refuse():
+        raise StoreError("the disk is full")
+
+    def see(self, frame):
+        body = (with_arm(frame, Arm.RIGHT, self.gesture) if self.gesture else frame).bodies[0]
+        bodies = [marked(body, self.body_id, self.seated + 1)] if self.present else []
+        if self.bystander and self.present:
+            bodies.insert(0, marked(copy_of(body, 0, (0.7, 0, 0)), 0, BYSTANDER_MARK))
+        return replace(frame, bodies=tuple(bodies), floor=frame.floor if self.floor else None)
+
+    def step(self, *events, seconds=0.1):
+        """As `Room.step`, but whoever is in the seat disowns another's card."""
+        room = self.room
+        own = format_code(self.people[self.seated].code)
+        if room.view.name == "identity" and room.view.lines[0].render("en") != own:
+            events, self.gesture = [Chosen(buttons.NO)], None
+        view = room.step(*events, seconds=seconds)
+        assert view.focus is None or view.focus in view.buttons
+        assert len(set(view.buttons)) == len(view.buttons)
+        assert view.name != "welcome" or not (view.progress or view.good_side or room.kiosk.context.visit)
+        del room.shown[:-10]
+
+    def act(self):
+        rng, room = self.rng, self.room
+        roll, view = rng.random(), room.view
+        if roll < 0.3:
+            self.step(rng.choice(list(Key)))
+        elif roll < 0.4:
+            self.stale = [*self.stale[-20:], *view.buttons]
+            self.step(Chosen(rng.choice(self.stale)))
+        elif roll < 0.44:
+            self.step(
+                Typed(rng.choice([*(person.code for person in self.people), "7", "٣²", "\0{x}", "9" * 50]))
+            )
+        elif roll < 0.7:
+            self.be_sensible()
+        elif roll < 0.97:
+            self.step(seconds=rng.choice([0.001, 0.1, 0.3, 0.6]))
+        else:
+            self.disturb()
+
+    def be_sensible(self):
+        """Enough good answers that the monkey gets deep into visits."""
+        view = self.room.view
+        if view.name in ("welcome", "sign_in"):
+            self.step(Typed(self.people[self.seated].code))
+        elif view.name in ("start_position", "ready", "go", "camera"):
+            self.step(seconds=0.6)
+        else:
+            self.step(
+                *map(Chosen, view.choices[1:2] if view.name.startswith("safety") else view.choices[:1]),
+                seconds=0.4,
+            )
+
+    def disturb(self):
+        rng, feed = self.rng, self.room.feed
+        self.calm()
+        match rng.randrange(14):
+            case 0:
+                self.present = False
+            case 1:
+                self.bystander = True
+            case 2:
+                self.floor = False
+            case 3:
+                self.gesture = rng.choice([(0, 1), (1, 0)])
+            case 4:
+                self.store_fails = True
+            case 5:
+                feed.health, feed.problem = rng.choice([Health.RECOVERING, Health.MISSING]), "no frames"
+            case 6:
+                self.body_id += 1
+            case 7 if rng.random() < 0.4:
+                self.present = False
+                for _ in range(7):
+                    self.step(seconds=1)
+                self.present, self.seated, self.body_id = True, 1 - self.seated, self.body_id + 1
+        self.step()
+
+    def prove_way_out(self):
+        """With the pad alone, or by walking away, any screen leads home."""
+        self.calm()
+        self.proofs[self.room.view.name] += 1
+        self.present = by_pad = self.rng.random() < 0.7
+        for _ in range(700):
+            view = self.room.view
+            if view.name == "welcome":
+                return self.calm()
+            wanted = [b for b in WAY_HOME if b in view.buttons] + [buttons.YES] * (
+                view.title == prompts.REALLY_STOP
+            )
+            wanted += [b for b in (buttons.NEXT, buttons.NO, buttons.BACK) if b in view.buttons]
+            keys = [Key.SELECT if view.focus == wanted[0] else Key.NEXT] if by_pad and wanted else []
+            self.step(*keys, seconds=0.4 if by_pad else 1)
+        raise AssertionError(f"no way home from {self.room.names}")
+
+    def count_trials(self):
+        """Every stored skeleton must be that of the person whose visit it is in."""
+        count = 0
+        for visit in visits.all_visits(self.room.store, [Origin.SIMULATED]):
+            owner = [person.id for person in self.people].index(visit.person) + 1
+            for result in visit.trials:
+                if recording := visits.load_recording(self.room.store, result.id):
+                    assert set(recording.positions_m[:, Joint.FootLeft, 2]) == {owner}
+                    count += 1
+        return count
+
+
+def run(folder, events, seed):
+    """The number of trials checked, and the screens from which a way out was proved."""
+    monkey = Monkey(folder, seed)
+    for count in range(1, events + 1):
+        monkey.act()
+        if count % PROOF_EVERY == 0:
+            monkey.prove_way_out()
+    trials = monkey.count_trials()
+    monkey.room.kiosk.close()
+    return trials, monkey.proofs
+
+
+if __name__ == "__main__":
+    logging.disable()
+    events, seed = (*map(int, sys.argv[1:]), *(100_000, 0)[len(sys.argv) - 1 :])
+    with tempfile.TemporaryDirectory() as scratch:
+        trials, proofs = run(Path(scratch), events, seed)
+    print(f"{events} events: no crash; {trials} stored trials, each of the right person")
+    print(f"a way home {proofs.total()} times, from {len(proofs)} kinds of screen")
