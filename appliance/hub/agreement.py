@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from appliance.protocol.summary import BEST_FAS
 from appliance.records.kinds import Origin
 from appliance.records.store import Store
+from appliance.training.metrics import weighted_kappa
 
 FEWEST_FOR_KAPPA = 20  # ours: on fewer ratings it is mostly chance
 _LEVELS = np.arange(BEST_FAS + 1)
@@ -40,12 +41,8 @@ class Agreement:
 
     @property
     def kappa(self) -> float | None:
-        by_chance = (
-            np.outer(self.counts.sum(axis=1), self.counts.sum(axis=0)) * _EXCESS**2
-        ).sum() / self.ratings
-        if self.ratings < FEWEST_FOR_KAPPA or not by_chance:
-            return None
-        return float(1 - (self.counts * _EXCESS**2).sum() / by_chance)
+        kappa = weighted_kappa(self.counts.astype(float))
+        return None if self.ratings < FEWEST_FOR_KAPPA or np.isnan(kappa) else kappa
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,10 @@
 """Long work runs in a spawned process, so that pages stay quick while it does."""
 
+import inspect
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections.abc import Callable, Hashable
 from multiprocessing.connection import Connection
@@ -16,11 +18,14 @@ T = TypeVar("T")
 
 
 class Job(Generic[T]):
-    """One run of `work(store, *arguments)`, where `work` is a module's function."""
+    """One run of `work(store, *arguments)`, where `work` is a module's function.
+
+    If it has a parameter named `progress`, what it reports there appears in `doing`.
+    """
 
     def __init__(self, folder: Path, work: Callable[..., T], *arguments: object) -> None:
         self.result: T | None = None
-        self.problem = ""
+        self.problem = self.doing = ""
         context = multiprocessing.get_context("spawn")
         receiver, sender = context.Pipe(duplex=False)
         self._process = context.Process(target=_run, args=(sender, folder, work, arguments))
@@ -43,7 +48,9 @@ class Job(Generic[T]):
     def _receive(self, receiver: Connection) -> None:
         with receiver:
             try:
-                self.result, self.problem = receiver.recv()
+                while isinstance(message := receiver.recv(), str):
+                    self.doing = message
+                self.result, self.problem = message
             except (EOFError, OSError):
                 self.problem = "the work stopped before its end; the hub's log may say why"
         self._process.join()
@@ -76,7 +83,7 @@ class Jobs:
             last = self._jobs.get(key)
             if last is None or (self._stamps[key] != stamp and not last.running):
                 self._stamps[key] = stamp
-                self.start(key, work, *arguments).result = last and last.result
+                self.start(key, work, *arguments).result = last.result if last else None
             return self._jobs[key]
 
     def stop_all(self) -> None:
@@ -89,11 +96,17 @@ def _run(
 ) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the hub stops its jobs itself
     threading.Thread(target=_end_with_parent, daemon=True).start()
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # so that drafts and workers are cleared away
+
+    def progress(what: str, done: float, total: float | None) -> None:
+        sender.send(f"{what}: {done:,.0f} of {total:,.0f}." if total else f"{what}.")
+
+    options = {"progress": progress} if "progress" in inspect.signature(work).parameters else {}
     try:
         with open_store(folder) as store:
-            answer = (work(store, *arguments), "")
+            answer = (work(store, *arguments, **options), "")
     except (UserError, OSError) as error:
-        answer = (None, str(error))
+        answer = (None, str(error).removeprefix(f"{folder}: "))
     sender.send(answer)
 
 

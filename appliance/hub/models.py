@@ -1,30 +1,60 @@
-"""The hub's models: retraining, and what the kiosks are given."""
+"""What the kiosks are given: the hub's current model, and its own healthy references."""
 
+from pathlib import Path
+
+from appliance.errors import UserError
+from appliance.motion.recording import SensorKind
 from appliance.records.audit import Event, log
+from appliance.records.envelope import Record
 from appliance.records.kinds import ModelDecision
 from appliance.records.store import Store
+from appliance.scoring.norms.shelf import own_path
 from appliance.scoring.shelf import ModelShelf
 from appliance.sync.hub_side import HubSide
 
 
-def released_name(store: Store) -> str | None:
-    """The model that was released last; None while the kiosks have the one that they came with."""
-    sql = "SELECT name FROM sync_releases WHERE kind = 'model' ORDER BY number DESC LIMIT 1"
-    return next((name for (name,) in store.query(sql)), None)
+def released_names(store: Store, kind: str) -> list[str]:
+    """The latest of each kind of sensor, newest first. Empty while the kiosks have what they came with."""
+    rows = store.query("SELECT name FROM sync_releases WHERE kind = ? ORDER BY number DESC", [kind])
+    return [name for (name,) in rows]
 
 
-def release_current(store: Store, actor: str) -> str:
-    """Send the hub's current model to every kiosk, each at its next sync."""
+def own_decisions(store: Store, most: int) -> list[Record[ModelDecision]]:
+    """The hub's, without the kiosks' installations, newest first."""
+    return store.select(
+        "kind = 'model_decision' AND +kiosk = ?", [store.kiosk], f"position DESC LIMIT {most:d}"
+    )
+
+
+def own_references(folder: Path) -> list[Path]:
+    return [path for sensor in SensorKind if (path := own_path(folder, sensor)).exists()]
+
+
+def release_model(store: Store, actor: str) -> str:
+    """Send the current model to every kiosk, each at its next sync, and return its name."""
+    side = HubSide(store)
     with store.transaction():
-        previous = released_name(store)
-        name = HubSide(store).release("model", ModelShelf(store.folder).current_folder()).name
+        previous = next(iter(released_names(store, "model")), None)
+        name = side.release("model", ModelShelf(store.folder).current_folder()).name
         store.add(ModelDecision("released", name, previous))
         log(store, Event.MODEL_RELEASED, actor, detail=name)
     return name
 
 
-def decisions(store: Store, most: int) -> list:
-    """The hub's own, newest first."""
-    return store.select(
-        "kind = 'model_decision' AND +kiosk = ?", [store.kiosk], f"position DESC LIMIT {most:d}"
-    )
+def roll_back_model(store: Store, actor: str) -> str:
+    """Go back to the model before, and take the kiosks along if they were given the one that is left."""
+    shelf = ModelShelf(store.folder)
+    left = shelf.current_folder().name
+    name = shelf.roll_back().name
+    with store.transaction():
+        store.add(ModelDecision("rolled_back", name, left))
+        log(store, Event.MODEL_ROLLED_BACK, actor, detail=name)
+    return release_model(store, actor) if left in released_names(store, "model") else name
+
+
+def release_references(store: Store, actor: str) -> list[str]:
+    if not (paths := own_references(store.folder)):
+        raise UserError("the hub has no healthy reference of its own: fit one with `wmft norms volunteers`")
+    names = [HubSide(store).release("reference", path).name for path in paths]
+    log(store, Event.MODEL_RELEASED, actor, detail=", ".join(names))
+    return names

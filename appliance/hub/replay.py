@@ -24,7 +24,7 @@ SHORTEST_S = 0.2
 LONGEST_S = 180.0
 BEFORE_MOVEMENT_S, AFTER_MOVEMENT_S = 0.4, 0.7  # how much idle time is played; the rest can be scrubbed to
 _SHOWN = [j for j in Joint if not j.name.startswith(("Knee", "Ankle", "Foot", "Thumb", "HandTip"))]
-_CAMERA_AXES = np.diag([1.0, 1.0, -1.0])
+_FORWARDS = np.diag([1.0, 1.0, -1.0])  # in camera space, the third axis points to the person's back
 
 
 @dataclass(frozen=True)
@@ -71,9 +71,9 @@ def _skeleton(recording: Recording, arm: Arm, times_s: Floats, moving: slice) ->
     shown = [joint for joint in _SHOWN if recording.states[:, joint].any()]
     measured = fill_gaps(recording.times_s, recording.positions_m)
     start = np.median(measured[recording.times_s <= recording.times_s[0] + START_S], axis=0)
-    axes = trunk_axes(start[joints_of(Arm.RIGHT)])
+    axes = _FORWARDS @ trunk_axes(start[joints_of(Arm.RIGHT)])
     if not np.isfinite(axes).all():
-        axes = _CAMERA_AXES
+        axes = _FORWARDS
     steady = remove_flicker(recording.times_s, (measured[:, shown] - start[shown].mean(axis=0)) @ axes.T)
     joints = np.rint(1000 * blur(resample(recording.times_s, steady, times_s), 1)).astype(int)
     place = {joint: index for index, joint in enumerate(shown)}

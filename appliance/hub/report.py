@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from datetime import date
 
+from fpdf import FPDF
+
 from appliance.hub.chart import GRID, LINE_COLOURS, SOFT
 from appliance.hub.history import Entry, Series, describe
 from appliance.hub.templating import NO_VALUE, day, number
@@ -12,9 +14,10 @@ from appliance.records.codes import format_code
 from appliance.records.kinds import Origin
 from appliance.records.people import Profile
 from appliance.records.results import TaskResult
-from appliance.reports import lettering, slip_pdf
+from appliance.reports import lettering
 from appliance.reports.layout import MARGIN_MM, SHEETS_MM
 from appliance.reports.marks import Box, Column, Style
+from appliance.reports.slip_pdf import _draw
 
 CLAIMS = (
     "Times and Z-scores are measured. Every FAS here was confirmed by a therapist. Research software "
@@ -66,6 +69,18 @@ class _Sheets:
         for line in lettering.wrap(words, _STYLE.small, self.pages[-1].width):
             self.room_for(_ROW_MM).small_print(line)
 
+    def as_pdf(self, title: str) -> bytes:
+        pdf = FPDF(format=(_WIDTH_MM, _HEIGHT_MM))
+        pdf.set_auto_page_break(False)
+        pdf.set_title(title)
+        pdf.alias_nb_pages("")  # or "{nb}" in a note would print as the number of pages
+        pdf.c_margin = 0
+        for page in self.pages:
+            pdf.add_page()
+            for mark in page.marks:
+                _draw(pdf, mark)
+        return bytes(pdf.output())
+
 
 def render_report(person: Profile, all_series: list[Series], today: date) -> bytes:
     sheets, code = _Sheets(), format_code(person.code)
@@ -82,7 +97,7 @@ def render_report(person: Profile, all_series: list[Series], today: date) -> byt
         page.y = _HEIGHT_MM - MARGIN_MM - 10
         page.rule()
         page.small_print(f"{code}, {day(today)}, page {count} of {len(sheets.pages)}. {CLAIMS}")
-    return slip_pdf.render_pages([page.marks for page in sheets.pages], f"Arm function report: {code}")
+    return sheets.as_pdf(f"Arm function report: {code}")
 
 
 def _charts(page: Column, series: Series) -> None:

@@ -1,5 +1,6 @@
 """A hub served on loopback, browsers without a screen, and simulated patients for them to look at."""
 
+import os
 import re
 import subprocess
 import sys
@@ -194,3 +195,21 @@ def press(page, key):
     with page.expect_navigation():
         page.keyboard.press(key)
     page.evaluate("new Promise(requestAnimationFrame)")
+
+
+def faults_of(page, axe):
+    """Axe's findings of any gravity, boxes that overflow, and a note that ran as a script."""
+    if not page.evaluate("'axe' in window"):
+        page.evaluate(axe)
+    found = page.evaluate("axe.run({resultTypes: ['violations']})")["violations"]
+    too_wide = "boxes => boxes.filter(box => box.scrollWidth > box.clientWidth).map(box => box.className)"
+    return [
+        *((each["id"], each["nodes"][0]["html"]) for each in found),
+        *(("overflows", box) for box in page.locator("html, .card").evaluate_all(too_wide)),
+        *["ran a note"] * page.evaluate("'broken' in window"),
+    ]
+
+
+def keep_picture(page, name):
+    if folder := os.environ.get("WMFT_PICTURES"):
+        page.screenshot(path=f"{folder}/{name}.png", full_page=True)

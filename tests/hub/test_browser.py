@@ -1,8 +1,6 @@
 """The pages in Debian's Chromium. Set WMFT_PICTURES to a folder to keep a picture of each."""
 
-import os
 from dataclasses import replace
-from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -18,7 +16,6 @@ from tests.records import making
 from tests.sync.world import World
 
 WIDTHS = {"laptop": {"width": 1366, "height": 768}, "tablet": {"width": 768, "height": 1024}}
-OVERFLOWS = "[...document.querySelectorAll('html, .card')].some(box => box.scrollWidth > box.clientWidth)"
 DAYS = ("2026-04-01", "2026-05-15", "2026-08-15", "2027-01-02")
 
 
@@ -74,15 +71,10 @@ def test_no_page_has_an_axe_finding_or_overflows_a_laptop_or_a_tablet(site, chro
             page.goto(path)
             page.wait_for_selector("[data-working]", state="detached")
             page.wait_for_load_state()
-            page.evaluate(axe)
             for device, size in WIDTHS.items():
                 page.set_viewport_size(size)
-                found = page.evaluate("axe.run({resultTypes: ['violations']})")["violations"]
-                faults[title, device] = [(each["id"], each["nodes"][0]["html"]) for each in found]
-                if page.evaluate(f"{OVERFLOWS} || window.broken"):
-                    faults[title, device].append("overflows, or ran a note")
-                if folder := os.environ.get("WMFT_PICTURES"):
-                    page.screenshot(path=Path(folder, f"{title}-{device}.png"), full_page=True)
+                faults[title, device] = clinic.faults_of(page, axe)
+                clinic.keep_picture(page, f"{title}-{device}")
     assert {where: found for where, found in faults.items() if found} == {}
 
 

@@ -9,7 +9,7 @@ from pypdf import PdfReader
 
 from appliance.hub.history import widest_shared
 from appliance.hub.replay import make_replay
-from appliance.motion.recording import Recording
+from appliance.motion.recording import Recording, SensorKind
 from appliance.motion.skeleton import Joint
 from appliance.protocol.summary import Status
 from appliance.protocol.tasks import TASKS, Arm
@@ -157,7 +157,7 @@ def test_the_replay_shows_the_true_movement_on_the_true_side(store, arm):
     assert motion["go_s"] == 0 and motion["onset_s"] == pytest.approx(made.truth.reaction_s, abs=0.2)
     assert motion["onset_s"] < motion["times_s"][np.argmax(motion["speed_m_s"])] < motion["end_s"]
     low, high = replay.ranges_deg["Shoulder flexion"]
-    assert 20 < high - low < 100
+    assert low + 20 < high and 40 < high < 100
 
 
 def test_a_poorly_tracked_trial_still_replays_what_was_seen(store):
@@ -168,6 +168,15 @@ def test_a_poorly_tracked_trial_still_replays_what_was_seen(store):
     assert motion["wrist"] is None and motion["speed_m_s"] == [] and len(motion["joints"]) > 30
     json.dumps(motion, allow_nan=False)
     assert replay_of(store, Recording.of(whole.times_s, positions * np.nan)) is None
+
+
+def test_a_visit_from_a_sensor_with_no_reference_is_shown_without_z_scores(store, client):
+    person, therapist = making.enrol(store), client("therapist")
+    visit = clinic.begin(store, person)
+    score = replace(making.made_up_score(5), sensor=SensorKind.CAMERA)
+    visits.save_trial(store, visit, Trial(5, Arm.LEFT), None, score)
+    assert "No healthy reference suits this sensor" in therapist.page(f"/visits/{visit}/left/5")
+    assert "1.50 s" in therapist.page(f"/people/{person.id}")
 
 
 def test_a_person_is_found_by_code_and_looking_is_audited(store, client):

@@ -126,6 +126,18 @@ def revoke(fingerprint: Fingerprint, data: Data = None) -> None:
         print(f"Revoked {HubSide(store).revoke(fingerprint, actor=ACTOR).name}.")
 
 
+@app.command()
+def release(
+    what: Annotated[Literal["model", "references"], typer.Argument()] = "model", data: Data = None
+) -> None:
+    """Send the hub's current model, or its own healthy references, to every kiosk at its next sync."""
+    from appliance.hub.models import release_model, release_references
+
+    with _open(data) as store:
+        names = [release_model(store, ACTOR)] if what == "model" else release_references(store, ACTOR)
+    print(f"Released {', '.join(names)}.")
+
+
 @account.command()
 def add(
     name: Name,

@@ -6,6 +6,7 @@ from appliance.hub.accounts import Role
 from appliance.hub.agreement import FEWEST_FOR_KAPPA, agreements
 from appliance.hub.cohort import cohort_figures
 from appliance.hub.index import last_change
+from appliance.hub.models import own_references
 from appliance.hub.site import SignedIn, guarded, index_is_current
 from appliance.records.kinds import Origin
 
@@ -14,11 +15,12 @@ router = guarded(*Role)
 
 @router.get("/cohort")
 def show_cohort(user: SignedIn, origin: Origin = Origin.LIVE) -> Response:
-    references = [path.stat().st_mtime_ns for path in sorted(user.folder.glob("references/*.json"))]
+    references = [path.stat().st_mtime_ns for path in own_references(user.folder)]
     stamp = (last_change(user.store, but="rating"), references)
     job = user.hub.jobs.refresh(stamp, cohort_figures, origin)
-    problem = job.problem.removeprefix(f"{user.folder}: ")
-    return user.show("cohort.html", running=job.running, figures=job.result, problem=problem, origin=origin)
+    return user.show(
+        "cohort.html", running=job.running, figures=job.result, problem=job.problem, origin=origin
+    )
 
 
 @router.get("/agreement")

@@ -1,20 +1,77 @@
-"""The admin's page of models."""
+"""The admin's page of models: retraining, its comparison, and release to the kiosks."""
 
-from fastapi import Response
+from collections import Counter
+from functools import partial
+from typing import Annotated
 
+from fastapi import Form, Response
+
+from appliance.errors import UserError
 from appliance.hub import models
 from appliance.hub.accounts import Role
-from appliance.hub.site import SignedIn, guarded
+from appliance.hub.index import last_change
+from appliance.hub.site import PAGE_ROWS, SignedIn, User, guarded
+from appliance.records.kinds import Origin
+from appliance.scoring.norms.shelf import read_reference
+from appliance.scoring.shelf import ModelShelf
+from appliance.sync.hub_link import find_kiosks
+from appliance.training import loop
 
 router = guarded(Role.ADMIN)
-
-
-@router.post("/models/release")
-def release(user: SignedIn) -> Response:
-    name = models.release_current(user.store, user.name)
-    return user.go("/models", f"Released {name}. Each kiosk takes it at its next sync.")
+Text = Annotated[str, Form()]
 
 
 @router.get("/models")
-def show_models(user: SignedIn) -> Response:
-    return user.show("models.html")
+def show_models(user: SignedIn, origin: Origin = Origin.LIVE) -> Response:
+    training, shelf = user.hub.jobs.get(loop.retrain), ModelShelf(user.folder)
+    is_training = bool(training and training.running)
+    decisions = models.own_decisions(user.store, PAGE_ROWS)
+    stamp = (last_change(user.store), [decision.id for decision in decisions[:1]])
+    counting = user.hub.jobs.refresh(stamp, loop.status, (origin,))
+    return user.show(
+        "models.html",
+        origin=origin,
+        is_training=is_training,
+        training=training,
+        is_counting=counting.running,
+        counting=counting,
+        due_after=loop.DUE_AFTER_PEOPLE,
+        model=shelf.current(),
+        shipped=not shelf.history(),
+        decisions=decisions,
+        released=models.released_names(user.store, "model"),
+        in_kiosks=Counter(kiosk.report.model for kiosk in find_kiosks(user.store, "standing = 'paired'")),
+        references=[read_reference(path) for path in models.own_references(user.folder)],
+        released_references=models.released_names(user.store, "reference"),
+    )
+
+
+@router.post("/models/train")
+def retrain(user: SignedIn, origin: Annotated[Origin, Form()] = Origin.LIVE) -> Response:
+    user.hub.jobs.start(loop.retrain, partial(loop.retrain, actor=user.name), (origin,))
+    return user.go(f"/models?origin={origin}")
+
+
+@router.post("/models/release")
+def release(user: SignedIn, model: Text) -> Response:
+    _check_current(user, model)
+    name = models.release_model(user.store, user.name)
+    return user.go("/models", f"Released {name}. Each kiosk takes it at its next sync.")
+
+
+@router.post("/models/roll-back")
+def roll_back(user: SignedIn, model: Text) -> Response:
+    _check_current(user, model)
+    return user.go("/models", f"Rolled back to {models.roll_back_model(user.store, user.name)}.")
+
+
+@router.post("/models/release-references")
+def release_references(user: SignedIn) -> Response:
+    names = ", ".join(models.release_references(user.store, user.name))
+    return user.go("/models", f"Released {names}. Each kiosk takes it at its next sync.")
+
+
+def _check_current(user: User, model: str) -> None:
+    """A form that is stale, or sent twice, must not act on a model that the admin has not seen."""
+    if model != ModelShelf(user.folder).current().name:
+        raise UserError("the current model has changed since that page was shown, so nothing was done")

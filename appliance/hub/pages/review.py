@@ -77,9 +77,8 @@ def show_task(user: SignedIn, id: str, arm: Arm, task: int) -> Response:
         user.store, visit, visit.tasks(arm)[task], people.profile(user.store, visit.person)
     )
     following = review.next_to_rate(review.steps_of(visit), after=seen.step)
-    values = {"seen": seen, "following": following, "scale": review.SCALE, "longest_note": LONGEST_NOTE}
-    values["cutoff"] = ONE_SIDED_CUTOFF
-    return user.show("task.html", **values, **_heading(user, visit))
+    fixed = {"scale": review.SCALE, "longest_note": LONGEST_NOTE, "cutoff": ONE_SIDED_CUTOFF}
+    return user.show("task.html", seen=seen, following=following, **fixed, **_heading(user, visit))
 
 
 @router.post("/visits/{id}/{arm}/{task}")

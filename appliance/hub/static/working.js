@@ -1,11 +1,15 @@
-// Reloads a page once the long work that it waits for has ended.
+// Follows the long work that a page waits for, and reloads the page once it has ended.
 
-const LONGEST_WAIT_MS = 10000;
+const LONGEST_WAIT_MS = 5000;
 
 async function check(wait) {
-  const page = await fetch(location.href).then((answer) => answer.text(), () => null);
-  if (page !== null && !page.includes(" data-working>")) location.reload();
-  else setTimeout(check, wait, Math.min(wait * 1.2, LONGEST_WAIT_MS));
+  const text = await fetch(location.href).then((answer) => answer.text(), () => null);
+  if (text !== null) {
+    const latest = new DOMParser().parseFromString(text, "text/html").querySelector("[data-working]");
+    if (!latest) return location.reload();
+    document.querySelector("[data-working]").textContent = latest.textContent;
+  }
+  setTimeout(check, wait, Math.min(wait * 1.2, LONGEST_WAIT_MS));
 }
 
 check(500);
