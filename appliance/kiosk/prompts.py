@@ -163,6 +163,7 @@ START_POSITIONS = {
     Start.HAND_ON_WEIGHT: Text(N_("Reach out and rest your hand on the weight.")),
     Start.STANDING: Text(N_("Stand still, with your arm down.")),
 }
+HAND_UNSEEN = Text(N_("I cannot see your hand."))
 READY = Text(N_("Ready"))
 GO = Text(N_("Go!"))
 THEN_BACK = Text(N_("When you finish, put your hand back in your lap."))

@@ -21,8 +21,10 @@ from appliance.records.kinds import Origin
 from appliance.records.store import Store
 from appliance.scoring.fas import score_trial
 from appliance.scoring.package import load_model
+from appliance.sensors.simulated import Subject
 from appliance.simulation.people import Person
 from appliance.simulation.trials import simulate_trial
+from tests.benchmarks.visits import visit as simulated_visit
 
 
 def play(folder, manifest, visit=None, interfere=lambda view: ()):
@@ -142,3 +144,10 @@ def test_a_killed_demo_leaves_a_sound_store_with_every_finished_trial(tmp_path, 
         assert visit.ending is None
         assert len(visit.trials) >= confirmed
         assert all(result.score and visits.load_recording(store, result.id) for result in visit.trials)
+
+
+@pytest.mark.parametrize(("form", "limit_min", "trials"), [("full", 15, 45), ("short", 5, 12)])
+def test_a_mildly_impaired_person_finishes_in_time_on_the_simulated_clock(form, limit_min, trials):
+    minutes, _, stored = simulated_visit(Subject(Person(level=1.0, reaction_s=0.3, lean_m=0.025)), form)
+    assert len(stored) >= trials
+    assert minutes <= limit_min

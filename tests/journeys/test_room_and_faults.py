@@ -11,9 +11,9 @@ import pytest
 from appliance.kiosk import prompts, services
 from appliance.kiosk.flow import buttons
 from appliance.kiosk.views import Move
-from appliance.motion.skeleton import Joint
+from appliance.motion.skeleton import ARMS, Joint
 from appliance.protocol.summary import Status
-from appliance.protocol.tasks import Placement
+from appliance.protocol.tasks import Arm, Placement
 from appliance.records import visits
 from appliance.records.database import StoreError
 from appliance.records.kinds import Consent, Fault
@@ -130,6 +130,21 @@ def test_a_hidden_floor_leaves_only_the_tilt_unknown(room):
     room.until("goodbye")
     assert room.statuses == ALL_DONE
     assert {result.trial.placement.tilt_deg for result in room.visit.trials} == {None}
+
+
+def test_a_hidden_hand_is_named_and_no_trial_starts(room):
+    def hide_hand(frame):
+        joints = frame.bodies[0].positions_m.copy()
+        joints[list(ARMS[Arm.LEFT][2:])] = np.nan
+        return replace(frame, bodies=(replace(frame.bodies[0], positions_m=joints),))
+
+    room.until("instruction")
+    room.feed.see = hide_hand
+    room.until("start_position")
+    room.press(buttons.READY)
+    room.wait(20)
+    assert room.view.title == prompts.HAND_UNSEEN
+    assert room.said(prompts.HAND_UNSEEN) == 1
 
 
 def refuse(*_, **__):

@@ -32,7 +32,7 @@ CLIP_STALLED_S = 3.0
 
 
 def _going(context: Context, step: Step) -> View:
-    lines = (prompts.INSTRUCTIONS[step.task.number],)
+    lines = (prompts.INSTRUCTIONS[step.task.number], *([] if step.task.seen else [prompts.THEN_BACK]))
     skeleton = context.skeleton(step.arm)
     return View("go", prompts.GO, lines, skeleton, Icon.GO, speech=(prompts.GO,), tone=Tone.GO)
 

@@ -1,5 +1,6 @@
 """Before "go": the start position and the varying wait."""
 
+import math
 from dataclasses import replace
 from typing import Protocol
 
@@ -23,6 +24,8 @@ UNSEEN_S = 1.5
 REMIND_AFTER_S = 3.0
 # The good hand may be putting props back. If it never rests, the trial starts anyway after this long.
 OTHER_HAND_S = 10.0
+# After "I am ready", a hand that cannot keep still is waited for this long.
+TREMOR_S = 3.0
 # Someone who keeps starting early is let go when they like, and timed from their own start.
 FALSE_STARTS = 2
 
@@ -46,8 +49,12 @@ class TakingPlace(PatientStage):
         self._context, self._visit, self._exits, self._step = context, visit, exits, visit.step
         self._words = (*words, prompts.START_POSITIONS[self._step.task.start])
         self._speech = words
-        self._vouched = False
+        self._vouched_s = math.inf
         context.feed.send(TakePlace(self._step.task, self._step.arm, visit.clip))
+
+    @property
+    def _vouched(self) -> bool:
+        return self._vouched_s < math.inf
 
     def view(self) -> View:
         step = self._step
@@ -62,7 +69,7 @@ class TakingPlace(PatientStage):
     def choose(self, choice: Choice) -> Stage:
         if choice == buttons.WATCH_AGAIN:
             return self._exits.watch_again()
-        self._vouched = True
+        self._vouched_s = self._context.now_s
         return self
 
     def advance(self, now_s: float) -> Stage:
@@ -73,8 +80,15 @@ class TakingPlace(PatientStage):
             return self._exits.lost()
         if context.scene.fresh and (context.told or self._vouched) and (rest := self._rest(now_s)):
             return self._exits.ready(rest)
-        if now_s > context.told_s + REMIND_AFTER_S and self._words[-1] not in self._speech:
-            self._speech = self._words[-1:]
+        if now_s > context.told_s + REMIND_AFTER_S and context.scene.fresh:
+            position = prompts.START_POSITIONS[self._step.task.start]
+            reminder = (
+                (position,)
+                if context.scene.fresh[-1].sees(self._step.arm)
+                else (prompts.HAND_UNSEEN, position)
+            )
+            if reminder != self._speech[-len(reminder) :]:
+                self._words = self._speech = reminder
         return self
 
     def interrupt(self) -> Then:
@@ -83,17 +97,16 @@ class TakingPlace(PatientStage):
     def _rest(self, now_s: float) -> Rest | None:
         context, visit, arm = self._context, self._visit, self._step.arm
         poses = context.scene.recent(STILL_FOR_S)
-        if not is_still(poses, arm) or any(gesture_of(poses[-1], either) for either in Arm):
+        if not poses or not poses[-1].sees(arm) or any(gesture_of(poses[-1], either) for either in Arm):
+            return None
+        if not is_still(poses, arm) and now_s < self._vouched_s + TREMOR_S:
             return None
         other_busy = poses[-1].sees(arm.other) and not is_still(poses, arm.other)
         if other_busy and now_s < context.told_s + OTHER_HAND_S:
             return None
         rest = Rest.of(poses)
-        return (
-            rest
-            if self._vouched or is_back(rest.pose, self._step.task, arm, visit.furniture, visit.way)
-            else None
-        )
+        in_place = self._vouched or is_back(rest.pose, self._step.task, arm, visit.furniture, visit.way)
+        return rest if in_place and rest.pose.sees(arm) else None
 
 
 class Ready(PatientStage):
