@@ -46,6 +46,19 @@ class Icon(StrEnum):
     HAND_UP = auto()  # the gesture that chooses
     ARM_OUT = auto()  # the gesture that moves the focus
     PRINTER = auto()
+    ADD_PERSON = auto()
+    LIST = auto()
+    CHART = auto()
+    EDIT = auto()
+    MERGE = auto()
+    DELETE = auto()
+    LOCK = auto()
+    SETTINGS = auto()
+    RULER = auto()
+    SYNC = auto()
+    USB = auto()
+    BACKUP = auto()
+    POWER = auto()
 
 
 class Tone(StrEnum):
