@@ -34,10 +34,13 @@ class Outcome(Tally):
     def lines(self) -> list[str]:
         """In words for the admin, without the problems."""
         videos = f" and {counted(self.videos, 'video')}" if self.videos else ""
+        news = [
+            (self.received, f"Received {counted(self.received, 'new record')}."),
+            (self.confirmed, f"Receipts came for {counted(self.confirmed, 'record')}."),
+            (self.sent + self.videos, f"Sent {counted(self.sent, 'record')}{videos}."),
+        ]
         return [
-            f"Received {counted(self.received, 'new record')}, "
-            f"and receipts for {counted(self.confirmed, 'record')}.",
-            f"Sent {counted(self.sent, 'record')}{videos}.",
+            *([line for count, line in news if count] or ["No new records came or went."]),
             *(f"Installed {name}." for name in self.installed),
             *self.notes,
         ]

@@ -114,16 +114,16 @@ def by_stick(world, kiosk, title):
     return out + into + back
 
 
-def bare_copy_s(world, kiosk):
+def bare_copy_cpu_s(world, kiosk):
     """The floor: the same records from store to store in one process, with no carrier and no secrecy."""
-    target, began_s, batch = world.open("copy"), time.perf_counter(), []
+    target, began_s, batch = world.open("copy"), time.process_time(), []
     for _, record in kiosk.store.envelopes():
         batch.append(record)
         if len(batch) == 1000:
             target.receive(batch)
             batch.clear()
     target.receive(batch)
-    elapsed_s = time.perf_counter() - began_s
+    elapsed_s = time.process_time() - began_s
     target.close()
     shutil.rmtree(target.folder)
     return elapsed_s
@@ -172,9 +172,9 @@ def main(counts):
     for count in counts:
         with new_world() as world:
             record_visits(kiosk := world.kiosk(), count)
-            floor_s = bare_copy_s(world, kiosk)
             cost = by_stick(world, kiosk, f"{count} visits")
-            print(f"  {cost.wall_s / floor_s:.1f} times a bare copy from store to store ({floor_s:.1f} s)")
+            if count == counts[0]:
+                print(f"  {cost.cpu_s / bare_copy_cpu_s(world, kiosk):.1f} times the CPU of a bare copy")
             record_visits(kiosk, 1)
             by_stick(world, kiosk, f"1 more visit, with {count} stored")
     for kiosks, visits_each in [(1, counts[0]), (20, max(1, counts[0] // 20))]:
