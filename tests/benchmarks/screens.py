@@ -2,7 +2,8 @@
 
 python -m tests.benchmarks.screens [--form short|full] [--seconds N]
 
-Video, speech, the live figure, the capture process, scoring and the store all run. Linux only.
+Video, speech, the live figure, the capture process, scoring and the store all run. The stand-in patient waits for
+no speech, so that screens change more often than in a real visit. Linux only.
 """
 
 import argparse
@@ -20,7 +21,10 @@ def measured_demo(folder, form, seconds):
     import pygame
 
     from appliance.cli.main import main
+    from appliance.kiosk import stand_in
+    from appliance.kiosk.screens.media import Media
     from appliance.kiosk.screens.window import Window
+    from appliance.kiosk.views import TaskVideo
     from appliance.sensors.feed import ProcessFeed
 
     shown, sensed_s = [], []
@@ -37,6 +41,8 @@ def measured_demo(folder, form, seconds):
         sensed_s.extend(frame.time_s for frame in frames)
         return frames
 
+    Media.pacing = lambda _, view: 4.0 if isinstance(view.picture, TaskVideo) else 0.0
+    stand_in.ANSWER_S = stand_in.DIGIT_S = stand_in.READ_S = stand_in.CHAIR_S = stand_in.PROPS_S = 0.5
     Window._show, ProcessFeed.poll = noting_show, noting_poll
     try:
         main(["demo", "--fullscreen", "--form", form, "--out", str(folder)])

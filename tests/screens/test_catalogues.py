@@ -68,12 +68,12 @@ def test_every_prompt_has_speech_with_its_present_words(language):
 def test_the_speech_builder_renders_only_what_changed(tmp_path, monkeypatch):
     wanted, said = {tmp_path / "a.opus": "Move 5 cm.", tmp_path / "b.opus": "Go!"}, []
     monkeypatch.setattr(build_speech, "wanted_speech", lambda _: wanted)
-    monkeypatch.setattr("sys.argv", ["build_speech", "en"])
+    monkeypatch.setattr("sys.argv", ["build_speech", "voices"])
     tone = np.sin(np.arange(8000, dtype="f4") / 5)
-    monkeypatch.setattr(build_speech, "speak_english", lambda words: said.append(words) or (tone, 22050))
+    monkeypatch.setattr(build_speech, "speak", lambda words, *_: said.append(words) or tone)
     build_speech.main()
     wanted[tmp_path / "b.opus"] = "Now!"
     (tmp_path / "stale.opus").touch()
     build_speech.main()
-    assert said == ["Move 5 centimetres.", "Go!", "Now!"]
+    assert said == ["Move 5 centimeters.", "Go!", "Now!"]
     assert set(tmp_path.iterdir()) == set(wanted)

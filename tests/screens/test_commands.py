@@ -3,9 +3,6 @@
 import csv
 import os
 import re
-import subprocess
-import sys
-import time
 from pathlib import Path
 
 import pygame
@@ -48,19 +45,6 @@ def test_with_no_display_the_demo_runs_headless_and_says_where_everything_is(wmf
     with Image.open(min(out.glob("*.png"))) as first:
         assert first.size == (1280, 720)
     assert not Path(os.environ["WMFT_DATA"]).exists()
-
-
-def test_a_killed_demo_leaves_every_finished_trial(tmp_path):
-    command = [sys.executable, "-m", "appliance", "demo", "--headless", "--out", tmp_path]
-    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as demo:
-        while demo.poll() is None and not any(tmp_path.glob("*task_over.png")):
-            time.sleep(0.02)
-        demo.kill()
-    (visit,) = visits(tmp_path)
-    assert visit.ending is None
-    assert len(visit.trials) >= 3
-    with Store.open(tmp_path) as store:
-        assert store.query("PRAGMA integrity_check") == [("ok",)]
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
-from typing import Literal, Self
+from typing import Literal, NamedTuple, Self
 
 import pygame
 from pydantic import model_validator
@@ -53,13 +53,19 @@ def _key_code(name: PadKey) -> int:
     return int(getattr(pygame, f"K_{name.upper()}"))
 
 
+class _Press(NamedTuple):
+    event: Event
+    device: str
+    showing: int
+    time_s: float
+
+
 class Controls:
     def __init__(self, pad: Pad, button_at: Callable[[Point], Choice | None]) -> None:
         self._keys = _KEYS | {_key_code(pad.select): Key.SELECT, _key_code(pad.next): Key.NEXT}
         self._button_at = button_at
-        self._pressed_s = self._typed_s = -math.inf
-        self._pressed_by: str | Key = ""
-        self._pressed_on: int | None = None
+        self._last_press: _Press | None = None
+        self._typed_s = -math.inf
         self._typing_words = False
 
     def read(self, raw: Iterable[pygame.Event], view: View, size_px: Point, now_s: float) -> list[Event]:
@@ -82,9 +88,8 @@ class Controls:
     def _tap(self, position_px: Point, device: str, view: View, now_s: float) -> Event | None:
         if (choice := self._button_at(position_px)) is None:
             return None
-        if {device, self._pressed_by} == {"finger", "mouse"} and now_s - self._pressed_s < ECHO_S:
-            return None
-        return Chosen(choice) if self._is_meant(device, view, now_s) else None
+        press = _Press(Chosen(choice), device, view.showing, now_s)
+        return press.event if self._is_meant(press) else None
 
     def _key(self, code: int, view: View, now_s: float) -> Event | None:
         scanning = now_s - self._typed_s < SCANNER_S
@@ -93,18 +98,21 @@ class Controls:
         key = self._keys[code]
         if scanning and code in (pygame.K_TAB, pygame.K_RETURN, pygame.K_KP_ENTER):
             key, self._typed_s = Key.ENTER, -math.inf
-            self._pressed_s = -math.inf
+            self._last_press = None
+        if key in (Key.SELECT, Key.ENTER):
+            return key if self._is_meant(_Press(key, "key", view.showing, now_s)) else None
         if key is not Key.ERASE:
-            self._typing_words = False
-        if key in (Key.SELECT, Key.ENTER) and not self._is_meant(key, view, now_s):
-            return None
+            self._last_press, self._typing_words = None, False
         return key
 
-    def _is_meant(self, device: str | Key, view: View, now_s: float) -> bool:
+    def _is_meant(self, press: _Press) -> bool:
         """Whether a press is a new one, and not the last one over again."""
-        same_screen = view.showing == self._pressed_on
-        if now_s - self._pressed_s < (BOUNCE_S if same_screen else TREMOR_S):
-            return False
-        self._pressed_s, self._pressed_by, self._pressed_on = now_s, device, view.showing
-        self._typing_words = False
+        if (last := self._last_press) is not None:
+            gap_s = press.time_s - last.time_s
+            echo = {press.device, last.device} == {"finger", "mouse"} and gap_s < ECHO_S
+            bounce = (press.event == last.event or press.device == "finger") and gap_s < BOUNCE_S
+            tremor = press.showing != last.showing and gap_s < TREMOR_S
+            if echo or bounce or tremor:
+                return False
+        self._last_press, self._typing_words = press, False
         return True

@@ -152,6 +152,16 @@ def _card() -> str:
     )
 
 
+def _traffic_light(lit: int, colour: str) -> str:
+    """Lamp 0 is at the top."""
+    y = 62 + 58 * lit
+    lamps = "".join(_disc(160, 62 + 58 * lamp, 23, TROUSERS) for lamp in range(3))
+    rays = "".join(
+        f"M{160 + side * 56} {y + 16 * up}l{side * 26} {10 * up}" for side in (-1, 1) for up in (-1, 0, 1)
+    )
+    return _line("M160 62V178", INK, 80) + lamps + _disc(160, y, 27, colour) + _line(rays, INK, 6)
+
+
 def _sensor() -> str:
     return "".join(
         [
@@ -171,6 +181,8 @@ _DRAWINGS: dict[Icon, str] = {
     # No face: beside "Is this you?", a stranger's face invites a "No".
     Icon.PERSON: _glyph("person", 150, 140, 230, SEA) + _badge("question", 240, 72, 36),
     Icon.STAFF: _helper(),
+    Icon.READY: _traffic_light(1, AMBER),
+    Icon.GO: _traffic_light(2, "#4ADE80"),
     Icon.CARD: _card(),
     Icon.CAMERA: _sensor(),
     Icon.CONSENT: _moved(_person(right=SHOWN), -62, 0) + _moved(_sensor(), 172, 40, 0.5),
@@ -197,7 +209,7 @@ _DRAWINGS: dict[Icon, str] = {
     Icon.HAND_UP: _person(right=UP, marked="right") + _line("M256 96V38M240 52l16 -18l16 18", INK, 7),
     Icon.ARM_OUT: _person(right=OUT, marked="right") + _line("M236 102H290M276 88l16 14l-16 14", INK, 7),
 }
-_BADGE_COLOURS = {Icon.YES: GREEN, Icon.GO: GREEN, Icon.NO: RED, Icon.STOP: RED, Icon.WARNING: RED}
+_BADGE_COLOURS = {Icon.YES: GREEN, Icon.NO: RED, Icon.STOP: RED, Icon.WARNING: RED}
 
 
 def _render(parts: str, grid: tuple[int, int], size_px: tuple[int, int]) -> Surface:

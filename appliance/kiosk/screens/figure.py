@@ -12,6 +12,8 @@ from appliance.motion.skeleton import ARMS, Floats, Joint
 from appliance.protocol.tasks import Arm
 
 SHOWN_HEIGHT_M = 1.25  # from the thighs to a raised hand
+SHOWN_WIDTH_M = 1.1  # at least
+TOWARDS_ARM_M = {Arm.LEFT: -0.14, Arm.RIGHT: 0.14, None: 0.0}  # room for the tested arm to reach out
 CHEST_DOWN = 0.58  # where the mid spine sits, as a share of the picture's height
 # For the eye only: what is stored and scored is never smoothed here.
 JOINT_LAG_S = 0.06
@@ -47,6 +49,7 @@ class Mirror:
             self._joints_m = _follow(self._joints_m, live.patient, elapsed_s, JOINT_LAG_S)
             self._centre_m = _follow(self._centre_m, live.patient[Joint.SpineMid], elapsed_s, FRAMING_LAG_S)
         centre_m = np.zeros(3) if self._centre_m is None else self._centre_m
+        centre_m = centre_m + np.array([TOWARDS_ARM_M[live.arm], 0, 0])
         canvas.fill(box, theme.MIST)
         with canvas.clipped(box):
             for other in live.others:
@@ -71,10 +74,10 @@ class _Figure:
 
     def __init__(self, canvas: Canvas, box: FRect, joints_m: Floats, centre_m: Floats) -> None:
         self._canvas = canvas
-        self._per_m = box.height / SHOWN_HEIGHT_M
+        self._per_m = min(box.height / SHOWN_HEIGHT_M, box.width / SHOWN_WIDTH_M)
         offsets_m = (joints_m - centre_m)[:, :2] * (1, -1)
         points = offsets_m * self._per_m + (box.centerx, box.top + box.height * CHEST_DOWN)
-        near = (np.abs(offsets_m) < 2).all(axis=1)
+        near = np.abs(offsets_m).max(axis=1) < 2
         self._at = {joint: Vector2(*points[joint]) for joint in Joint if near[joint]}
 
     def draw(self, marked: Arm | None) -> None:
@@ -104,6 +107,13 @@ class _Figure:
             # The sensor puts the hip joints well inside the body.
             spread = (corners[2] - corners[3]) * 0.2
             corners[2:] = corners[2] + spread, corners[3] - spread
+            left, right = corners[:2]
+            slope = (right - left).rotate(90) * 0.05
+            corners[:2] = (
+                left.lerp(right, 0.06) + slope,
+                (left + right) / 2 - slope,
+                right.lerp(left, 0.06) + slope,
+            )
             self._canvas.polygon(corners, colour)
             for start, end in zip(corners, [*corners[1:], corners[0]], strict=True):
                 self._canvas.stroke(start, end, rounding_m * self._per_m, colour)

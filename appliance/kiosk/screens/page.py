@@ -20,7 +20,7 @@ from appliance.kiosk.screens.buttons import (
 from appliance.kiosk.screens.canvas import LINE_PITCH, Canvas, Paragraph, centred
 from appliance.kiosk.screens.theme import GAP, PAGE_SIZE
 from appliance.kiosk.text import Text
-from appliance.kiosk.views import Icon, Progress, Table, Tone, View
+from appliance.kiosk.views import Icon, Progress, Table, TaskVideo, Tone, View
 from appliance.language import N_
 from appliance.protocol.tasks import Arm
 
@@ -54,7 +54,10 @@ def draw_page(canvas: Canvas, view: View) -> Page:
     if view.good_side is Arm.LEFT:
         rail.left = _RAIL_MARGIN
     hold = FRect(rail.topleft, (rail.width, 150))
-    buttons = lay_choices(view.choices, room, alone=view.picture is None and view.entry is None)
+    choices, tools = view.choices, view.tools
+    if isinstance(view.picture, TaskVideo) and len(choices) == 1:
+        choices, tools = (), choices + tools  # the video needs the height, and ends by itself
+    buttons = lay_choices(choices, room, alone=view.picture is None and view.entry is None)
     # "Ready" keeps room for what "Go" adds, so that nothing moves under the person's eyes.
     if buttons or view.tone is Tone.READY:
         room.height = (buttons[0].box.top if buttons else room.bottom - ANSWER_HEIGHT) - GAP - 4 - room.top
@@ -68,7 +71,7 @@ def draw_page(canvas: Canvas, view: View) -> Page:
             view.entry, FRect(stage.left, stage.top + below, stage.width, stage.height - below)
         )
         stage = None
-    buttons += lay_tools(view.tools, FRect(hold.bottomleft, (rail.width, rail.height - hold.height)))
+    buttons += lay_tools(tools, FRect(hold.bottomleft, (rail.width, rail.height - hold.height)))
     for button in sorted(buttons, key=lambda button: button.choice != view.focus):
         draw_button(canvas, button, view)
     return Page(tuple(buttons), stage, hold)

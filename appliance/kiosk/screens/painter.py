@@ -50,7 +50,7 @@ def _aspect(picture: Picture, *, paired: bool) -> float | None:
     if isinstance(picture, Icon):
         return drawings.ASPECT
     if isinstance(picture, LiveSkeleton):
-        return 0.95 if paired else 1.5
+        return 1.1 if paired else 1.5
     return None
 
 

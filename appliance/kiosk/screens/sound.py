@@ -19,7 +19,8 @@ CUE_S = 0.18
 def _go_cue() -> pygame.Sound:
     times_s = np.arange(round(CUE_S * RATE_HZ)) / RATE_HZ
     envelope = np.minimum(times_s / 0.004, 1) * (1 - times_s / CUE_S)
-    return pygame.Sound(buffer=(12_000 * envelope * np.sin(2 * np.pi * CUE_HZ * times_s)).astype(np.int16))
+    samples = 12_000 * envelope * np.sin(2 * np.pi * CUE_HZ * times_s)
+    return pygame.Sound(buffer=samples.astype(np.int16).tobytes())
 
 
 class Speaker:

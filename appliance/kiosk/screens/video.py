@@ -73,7 +73,7 @@ class Player:
             stream.cctx.thread_count = 1
             start_s = None
             for number, frame in enumerate(container.decode(stream)):
-                time_s = number / 30 if frame.pts is None else frame.time
+                time_s = number / 30 if frame.time is None else frame.time
                 start_s = time_s if start_s is None else start_s
                 yield time_s - start_s, self._to_surface(frame, scaler)
 

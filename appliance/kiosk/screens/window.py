@@ -37,7 +37,9 @@ def has_display() -> bool:
         pygame.display.init()
     except pygame.error:
         return False
-    return pygame.display.get_driver() not in _UNSEEN_DRIVERS
+    if unseen := pygame.display.get_driver() in _UNSEEN_DRIVERS:
+        pygame.display.quit()  # or SDL would keep SIGTERM for an event loop that never runs
+    return not unseen
 
 
 def _open(fullscreen: bool) -> pygame.Surface:
