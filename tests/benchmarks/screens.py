@@ -2,8 +2,8 @@
 
 python -m tests.benchmarks.screens [--form short|full] [--seconds N]
 
-Video, speech, the live figure, the capture process, scoring and the store all run. The stand-in patient waits for
-no speech, so that screens change more often than in a real visit. Linux only.
+Video, speech, the live figure, the capture process, scoring and the store all run. The stand-in patient
+waits for no speech, so that screens change more often than in a real visit. Linux only.
 """
 
 import argparse
@@ -32,7 +32,7 @@ def measured_demo(folder, form, seconds):
 
     def noting_show(window, view):
         show(window, view)
-        shown.append((time.perf_counter(), view.name))
+        shown.append((time.perf_counter(), view.name, time.thread_time()))
         if shown[-1][0] - shown[0][0] > seconds:
             pygame.event.post(pygame.Event(pygame.QUIT))
 
@@ -65,7 +65,7 @@ def resident_mb(pid):
 def report(notes, started_s, peak_mb):
     import numpy as np
 
-    times_s, names = zip(*notes["shown"], strict=True)
+    times_s, names, worked_s = zip(*notes["shown"], strict=True)
     frames_ms = np.diff(times_s) * 1000
     periods = np.round(np.diff(notes["sensed_s"]) * 30)
     print(f"{len(frames_ms)} frames in {times_s[-1] - times_s[0]:.0f} s")
@@ -75,8 +75,10 @@ def report(notes, started_s, peak_mb):
             *np.percentile(frames_ms, [50, 99, 100])
         )
     )
-    print("worst:", ", ".join(f"{names[i + 1]} {frames_ms[i]:.0f} ms" for i in np.argsort(-frames_ms)[:6]))
+    work_ms = np.percentile(np.diff(worked_s) * 1000, [50, 99, 100])
+    print("the same, in processor time of the screen's thread: {:.1f}, {:.1f}, {:.1f} ms".format(*work_ms))
     print(f"sensor frames lost: {int((periods[periods > 1] - 1).sum())} of {len(periods) + 1} (aim 0)")
+    print("slowest:", ", ".join(f"{names[i + 1]} {frames_ms[i]:.0f} ms" for i in np.argsort(-frames_ms)[:6]))
     print(f"first screen: {times_s[0] - started_s:.2f} s (aim 3)")
     print(f"peak resident memory of all processes: {peak_mb:.0f} MB (aim 400)")
 

@@ -59,6 +59,15 @@ def test_what_is_spoken_is_written_large(views):
         assert min(sizes, default=30) >= 30 or view.name == "trouble", view.name
 
 
+def test_the_figure_stays_in_place_from_ready_to_go(views):
+    places = {}
+    for view in views:
+        if view.tone in (Tone.READY, Tone.GO):
+            figure = painted(view).picture_boxes[isinstance(view.inset, LiveSkeleton)]
+            places.setdefault(view.good_side, set()).add(tuple(map(round, figure)))
+    assert {len(boxes) for boxes in places.values()} == {1}
+
+
 def test_the_check_finds_flaws(monkeypatch):
     assert flaws(QUESTION) == []
     overfull = replace(QUESTION, choices=(Choice(words("far too many words " * 30)),))

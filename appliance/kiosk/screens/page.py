@@ -34,6 +34,8 @@ _BANNER_HEIGHT = 30
 _PROGRESS_HEIGHT = 40
 _FIELD_HEIGHT = 76
 _LINE_GAP = 4
+_CUES = (Tone.READY, Tone.GO)
+_CUE_CAPTIONS_HEIGHT = 104  # two lines
 _SHRINKING = (1.0, 0.9, 0.8, 0.7, 0.62, 0.56)
 
 
@@ -61,8 +63,6 @@ def draw_page(canvas: Canvas, view: View) -> Page:
     # "Ready" keeps room for what "Go" adds, so that nothing moves under the person's eyes.
     if buttons or view.tone is Tone.READY:
         room.height = (buttons[0].box.top if buttons else room.bottom - ANSWER_HEIGHT) - GAP - 4 - room.top
-    if view.tone is Tone.READY and not view.lines:
-        room.height -= theme.LINE.size * LINE_PITCH + _LINE_GAP + 12
     stage = _draw_words(canvas, view, room)
     if view.entry is not None and stage is not None:
         _draw_field(canvas, view.entry.shown, stage)
@@ -118,12 +118,14 @@ def _least_stage_height(view: View) -> float:
         return _FIELD_HEIGHT + GAP + 66 * len(view.entry.keys)
     if isinstance(view.picture, Table):
         return 46 * (len(view.picture.rows) + 1)
-    return 0 if view.picture is None else 170 if isinstance(view.picture, Icon) else 260
+    if view.picture is None:
+        return 0
+    return 170 if isinstance(view.picture, Icon) or view.tone in _CUES else 260
 
 
 def _set_words(canvas: Canvas, view: View, room: FRect) -> list[Paragraph]:
     """The title and the lines, as large as leaves the picture its room. Each keeps to one line if it can."""
-    title = theme.CUE if view.tone in (Tone.READY, Tone.GO) else theme.TITLE
+    title = theme.CUE if view.tone in _CUES else theme.TITLE
     for factor in _SHRINKING:
         styled = [(view.title, title.scaled(max(factor, 0.75)))]
         size = min(
@@ -156,6 +158,10 @@ def _draw_words(canvas: Canvas, view: View, room: FRect) -> FRect | None:
     if view.entry is not None or isinstance(view.picture, Table):
         tops = room.top, room.top + _height([title])
         stage = FRect(room.left, room.bottom - spare + 10, room.width, spare - 10)
+    elif view.picture is not None and view.tone in _CUES:
+        stage = FRect(room.left, room.top + _height([title]), room.width, 0)
+        stage.height = room.bottom - _CUE_CAPTIONS_HEIGHT - stage.top
+        tops = room.top, stage.bottom + (_CUE_CAPTIONS_HEIGHT + 8 - _height(lines)) / 2
     elif view.picture is not None:
         stage = FRect(room.left, room.top + _height([title]) + 12, room.width, spare - (26 if lines else 14))
         tops = room.top, stage.bottom + 14

@@ -56,7 +56,7 @@ class Type:
         return Type(self.size * factor, self.least * factor, self.bold)
 
 
-CUE = Type(84, 44, bold=True)
+CUE = Type(76, 44, bold=True)
 TITLE = Type(54, 44, bold=True)
 LINE = Type(38, 32)
 ENTRY = Type(56, 22, bold=True)

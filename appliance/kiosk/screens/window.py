@@ -43,6 +43,7 @@ def has_display() -> bool:
 
 
 def _open(fullscreen: bool) -> pygame.Surface:
+    os.environ["SDL_QUIT_ON_LAST_WINDOW_CLOSE"] = "0"  # so that QUIT means only a signal
     try:
         pygame.display.init()
         if pygame.display.get_driver() == "x11":
@@ -61,7 +62,7 @@ def _open(fullscreen: bool) -> pygame.Surface:
 
 def _asks_to_quit(event: pygame.Event) -> bool:
     control_q = event.type == pygame.KEYDOWN and event.key == pygame.K_q and event.mod & pygame.KMOD_CTRL
-    return event.type == pygame.QUIT or bool(control_q)
+    return event.type == pygame.WINDOWCLOSE or bool(control_q)
 
 
 class Window:
@@ -75,9 +76,12 @@ class Window:
         pygame.key.start_text_input()
 
     def run(
-        self, step: Callable[[Sequence[Event]], View], finished: Callable[[], bool] = lambda: False
+        self,
+        step: Callable[[Sequence[Event]], View],
+        finished: Callable[[], bool] = lambda: False,
+        may_quit: Callable[[], bool] = lambda: True,
     ) -> None:
-        """Show what `step` returns until `finished`, Ctrl+Q, or the window is closed."""
+        """Show what `step` returns until `finished` or SIGTERM. Ctrl+Q and closing need `may_quit`."""
         # Neither a full collection nor a worker thread's turn may hold up a frame.
         gc.freeze()
         sys.setswitchinterval(0.001)
@@ -88,7 +92,7 @@ class Window:
             self._show(view)
             clock.tick(FRAMES_A_SECOND)
             raw = pygame.event.get()
-            if any(map(_asks_to_quit, raw)):
+            if any(e.type == pygame.QUIT or (_asks_to_quit(e) and may_quit()) for e in raw):
                 return
             events = self._controls.read(raw, view, self.painter.canvas.surface.size, time.perf_counter())
             self._follow_window(raw)
