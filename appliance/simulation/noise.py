@@ -1,6 +1,6 @@
 """The errors of a Kinect v2's skeleton.
 
-The model is ours; its sizes are matched to the healthy clips of Dehbandi et al. 2017, filmed from 3 m. A joint
+The model is ours; its sizes follow the healthy clips of Dehbandi et al. 2017, filmed from 3 m. A joint
 jitters, more so in motion; drifts; is biased by an amount that changes abruptly with its place; and, in
 spells, flickers between its own place and a second one. A rare, long and far flicker is a tracking jump.
 """
