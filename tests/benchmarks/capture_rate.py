@@ -30,7 +30,8 @@ from tests.sensors.rigs import MODELS
 
 
 def watch(window, feed, seconds):
-    view, steps_s, delays_s = View("benchmark", Text.verbatim("Benchmark"), (), LiveSkeleton(None)), [], []
+    view = View("benchmark", Text.verbatim("Benchmark"), (), LiveSkeleton(None))
+    steps_s, delays_s = [], []
 
     def step(events):
         nonlocal view
@@ -45,7 +46,8 @@ def watch(window, feed, seconds):
     end_s = time.perf_counter() + seconds
     window.run(step, lambda: time.perf_counter() > end_s)
     return (
-        f"{len(delays_s) / seconds:.1f} skeletons a second, a median {1000 * np.median(delays_s):.0f} ms old; "
+        f"{len(delays_s) / seconds:.1f} skeletons a second, "
+        f"a median {1000 * np.median(delays_s):.0f} ms old; "
         f"the screen drew {len(steps_s) / seconds:.0f} a second, "
         f"99% within {1000 * np.percentile(np.diff(steps_s), 99):.0f} ms"
     )

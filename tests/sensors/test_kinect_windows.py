@@ -122,8 +122,8 @@ def test_record_finds_the_patient_among_six_bodies_and_a_chair_at_half_the_rate(
     chair = (seated() - seated()[Joint.SpineShoulder]) * 0.35 + (0.1, 0, 1.3)
     onlookers = [seated() + place for place in ((0.9, 0, 0.4), (-0.9, 0, 0.4), (0.4, 0.3, 1), (-0.4, 0.3, 1))]
     kinect.play(frames_of(reach(step=2), step=2, others=[chair, *onlookers]))
-    status, out, _ = windows_wmft("record", windows_path(tmp_path / "reach.csv"), "--seconds", "2.3")
-    assert (status, "(kinect2)" in out) == (0, True)
+    status, out, err = windows_wmft("record", windows_path(tmp_path / "reach.csv"), "--seconds", "2.3")
+    assert (status, "(kinect2)" in out) == (0, True), err
     score = score_trial(load_model(), read_recording(tmp_path / "reach.csv"), TASKS[6], Arm.RIGHT)
     assert score.status == "done"
     assert score.movement_time_s == pytest.approx(0.8, abs=0.1)

@@ -9,8 +9,6 @@ from appliance.sensors.pose.joints import Sighting
 
 _TRUNK = [Joint.ShoulderLeft, Joint.ShoulderRight, Joint.HipLeft, Joint.HipRight, Joint.Head]
 _SLACK = 1.15  # the guess of the distance must move by this factor before it is followed
-# The network overstates how far a limb points at the camera, and that axis holds most of its noise.
-_DEPTH_SHARE = 0.6
 _NEAREST_M = 0.2
 
 
@@ -30,6 +28,6 @@ class FlatLifter:
     def lift(self, sighting: Sighting, picture: Picture) -> Body | None:
         guess_m = guess_distance_m(sighting)
         self._distance_m = min(max(self._distance_m or guess_m, guess_m / _SLACK), guess_m * _SLACK)
-        depths_m: Floats = np.maximum(self._distance_m + _DEPTH_SHARE * sighting.model_m[:, 2], _NEAREST_M)
+        depths_m: Floats = np.maximum(self._distance_m + sighting.model_m[:, 2], _NEAREST_M)
         states = np.where(sighting.visible, Tracking.TRACKED, Tracking.INFERRED).astype(np.uint8)
         return Body(self._id, sighting.rays * depths_m[:, None], states)

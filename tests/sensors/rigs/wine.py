@@ -31,6 +31,8 @@ def wine_environment():
         "WINEPATH": windows_path(WINDOWS / "python" / "Library" / "bin"),
         "PYTHONPATH": windows_path(SOURCES.parents[2]),
         "PYTHONUTF8": "1",
+        "PYTHONDONTWRITEBYTECODE": "",  # compiling numpy and scipy at every start is slow under Wine
+        "PYTHONPYCACHEPREFIX": windows_path(WINDOWS / "bytecode"),
     }
 
 
