@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self, TypeVar
-from weakref import WeakSet
+from weakref import WeakSet, finalize
 
 from filelock import FileLock
 from sqlite_utils import Database, Migrations
@@ -46,6 +46,8 @@ class Connections:
         if db is None:
             db = self._local.db = Database(database.connect(self.folder / DATABASE), execute_plugins=False)
             self._databases.add(db)
+            # A connection refers to itself, so that of an ended thread would stay open until a collection.
+            finalize(db, db.conn.close)
         return db
 
     def query(self, sql: str, parameters: Sequence[object] = ()) -> list[Any]:
