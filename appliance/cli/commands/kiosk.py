@@ -2,42 +2,76 @@
 
 import os
 import time
-from contextlib import closing
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import typer
 
 from appliance.cli.options import Data, data_folder
 from appliance.errors import UserError
 
+if TYPE_CHECKING:
+    from appliance.kiosk.staff.desk import Request
+    from appliance.sensors.interface import Feed
+
 app = typer.Typer()
 
 
 @app.command()
 def kiosk(data: Data = None) -> None:
-    """Run the fullscreen kiosk on the real sensor. Ctrl+Q ends it."""
+    """Run the fullscreen kiosk on the real sensor. The first start sets it up; the admin's menu ends it."""
+    folder, restore = data_folder(data), False
+    while True:
+        with closing(_open_feed(folder)) as feed:
+            # The capture process starts while the rest is imported.
+            from appliance.kiosk.staff.desk import Request
+
+            request = _show(folder, feed, restore=restore)
+        if request in (None, Request.CLOSE):
+            return
+        restore = request is Request.RESTORE
+
+
+def _open_feed(folder: Path) -> "Feed":
     from appliance.sensors.configured import open_feed
     from appliance.sensors.interface import SensorError
 
-    folder = data_folder(data)
     try:
-        feed = open_feed(folder)
+        return open_feed(folder)
     except SensorError as error:
-        raise UserError(f"there is no real sensor to use: {error} (`wmft demo` needs none)") from error
-    with closing(feed):
-        # The capture process starts while these are imported.
-        from appliance.kiosk.assembly import open_kiosk
-        from appliance.kiosk.screens.controls import Pad
-        from appliance.kiosk.screens.media import Media
-        from appliance.kiosk.screens.window import Window, has_display, tell_staff
+        from appliance.kiosk.screens.window import has_display
+        from appliance.kiosk.staff.pins import Pins
+        from appliance.sensors.settings import Device, SensorSettings
 
-        if not has_display() and "SDL_VIDEODRIVER" not in os.environ:
-            raise UserError("there is no display to show the kiosk on")
-        media = Media(folder)
-        try:
-            pad = Pad.load(folder)
-            flow = open_kiosk(folder, feed, pacing=media.pacing)
-        except UserError as error:
-            tell_staff(str(error), media)
-            raise
-        with closing(flow), closing(Window(media, pad, flow.report_fault, fullscreen=True)) as window:
-            window.run(lambda events: flow.step(time.perf_counter(), feed.poll(), events))
+        # A centre with a webcam and no Kinect driver must still reach the wizard, which asks for the sensor.
+        if not Pins(folder).exist and has_display():
+            with suppress(SensorError):
+                return open_feed(
+                    folder, SensorSettings.load(folder).model_copy(update={"device": Device.CAMERA})
+                )
+        raise UserError(f"there is no real sensor to use: {error} (`wmft demo` needs none)") from error
+
+
+def _show(folder: Path, feed: "Feed", *, restore: bool) -> "Request | None":
+    from appliance.kiosk.screens.controls import Pad
+    from appliance.kiosk.screens.media import Media
+    from appliance.kiosk.screens.window import Window, has_display, tell_staff
+    from appliance.kiosk.staff.station import Station
+
+    if not has_display() and "SDL_VIDEODRIVER" not in os.environ:
+        raise UserError("there is no display to show the kiosk on")
+    media = Media(folder)
+    try:
+        pad = Pad.load(folder)
+        station = Station(folder, feed, media.pacing, restore=restore)
+    except UserError as error:
+        tell_staff(str(error), media)
+        raise
+    with closing(station), closing(Window(media, pad, station.kiosk.report_fault, fullscreen=True)) as window:
+        window.run(
+            lambda events: station.step(time.perf_counter(), feed.poll(), events),
+            lambda: station.request is not None,
+            station.may_quit,
+        )
+    return station.request

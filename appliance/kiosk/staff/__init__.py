@@ -1,0 +1,1 @@
+"""What staff and the admin do on the kiosk's own screen."""

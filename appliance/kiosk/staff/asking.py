@@ -1,0 +1,167 @@
+"""Screens of buttons: questions, lists, notices and menus."""
+
+import logging
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Generic, TypeVar
+
+from appliance.errors import UserError
+from appliance.kiosk.flow import buttons
+from appliance.kiosk.staff.dialogue import GoBack, Prompt
+from appliance.kiosk.staff.words import MORE, _, sentence
+from appliance.kiosk.text import Text
+from appliance.kiosk.views import Choice, Icon, Table, Tone, View
+
+T = TypeVar("T")
+Job = Callable[[], Awaitable[object]]
+
+CHOICES_A_PAGE = 8
+OPENABLE_ROWS_A_PAGE = 4
+LINES_A_PAGE = 3
+
+
+@dataclass(frozen=True)
+class Page(Generic[T]):
+    view: View
+    answers: Mapping[Choice, T]
+
+
+class Ask(Prompt[T]):
+    """`pages` is called for each frame, so a page can follow a device. `scanned` answers for typed text."""
+
+    def __init__(
+        self,
+        pages: Callable[[], Sequence[Page[T]]],
+        *,
+        back: bool = True,
+        scanned: Callable[[str], T] | None = None,
+    ) -> None:
+        super().__init__()
+        self._pages, self._back, self._scanned = pages, back, scanned
+        self._turns = 0
+
+    def view(self) -> View:
+        pages = self._pages()
+        page = pages[self._turns % len(pages)]
+        view = replace(page.view, choices=tuple(page.answers), tools=(buttons.BACK,) * self._back)
+        if len(pages) == 1:
+            return view
+        place = _("Page {page} of {pages}").fill(page=self._turns % len(pages) + 1, pages=len(pages))
+        return replace(view, lines=(*view.lines, place), tools=(MORE, *view.tools))
+
+    def choose(self, choice: Choice) -> None:
+        pages = self._pages()
+        answers = pages[self._turns % len(pages)].answers
+        if choice in answers:
+            self.outcome.set_result(answers[choice])
+        elif choice == MORE:
+            self._turns += 1
+        elif choice == buttons.BACK:
+            super().choose(choice)
+
+    def type(self, text: str) -> None:
+        if self._scanned and text[:1].isdigit():
+            self.outcome.set_result(self._scanned(text))
+
+
+def in_pages(items: Sequence[T], size: int) -> list[Sequence[T]]:
+    return [items[first : first + size] for first in range(0, max(1, len(items)), size)]
+
+
+def ask(view: View, answers: Mapping[Choice, T], *, back: bool = True) -> Ask[T]:
+    return Ask(lambda: [Page(view, answers)], back=back)
+
+
+def yes_or_no(view: View) -> Ask[bool]:
+    return ask(view, {buttons.YES: True, buttons.NO: False})
+
+
+def pick(view: View, labels: Mapping[T, Text], *ticked: T) -> Ask[T]:
+    """One of some values, by their labels. A value that is in force has a tick."""
+    options = [
+        (Choice(label, Icon.YES if value in ticked else None), value) for value, label in labels.items()
+    ]
+    pages = [Page(view, dict(part)) for part in in_pages(options, CHOICES_A_PAGE)]
+    return Ask(lambda: pages)
+
+
+def pick_row(
+    view: View, header: tuple[Text, ...], rows: Sequence[tuple[T, Text, tuple[Text, ...]]]
+) -> Ask[T]:
+    """A table with a button for each row. A row is its value, its button's label and its cells."""
+    pages = [
+        Page(
+            replace(view, picture=Table(header, tuple(cells for value, label, cells in part))),
+            {Choice(label): value for value, label, cells in part},
+        )
+        for part in in_pages(rows, OPENABLE_ROWS_A_PAGE)
+    ]
+    return Ask(lambda: pages)
+
+
+def tell(view: View, button: Choice = buttons.OK) -> Ask[None]:
+    notice = ask(view, {button: None}, back=False)
+    notice.preselected = True
+    return notice
+
+
+def done(name: str, title: Text, *lines: Text) -> Ask[None]:
+    return tell(View(name, title, lines, Icon.YES, tone=Tone.GOOD))
+
+
+def warn(name: str, title: Text, *lines: Text) -> Ask[None]:
+    return tell(View(name, title, lines, Icon.WARNING, tone=Tone.WARNING))
+
+
+def line_pages(view: View, lines: Sequence[Text], answers: Mapping[Choice, T]) -> list[Page[T]]:
+    """For messages of any number and length."""
+    return [Page(replace(view, lines=tuple(part)), answers) for part in in_pages(lines, LINES_A_PAGE)]
+
+
+def tell_all(view: View, lines: Sequence[Text]) -> Ask[None]:
+    pages = line_pages(view, lines, {buttons.OK: None})
+    return Ask(lambda: pages, back=False)
+
+
+async def attempt(job: Job) -> bool:
+    """Run a job, and say whether it reached its end. If it fails, staff are told why."""
+    try:
+        await job()
+    except GoBack:
+        return False
+    except Exception as error:
+        await tell_failure(error)
+        return False
+    return True
+
+
+def tell_failure(error: Exception) -> Ask[None]:
+    if isinstance(error, UserError | OSError):
+        cause = sentence(str(error))
+    else:
+        logging.getLogger(__name__).error("a staff job failed", exc_info=error)
+        cause = _("The program has a fault ({name}). Tell the admin.").fill(name=type(error).__name__)
+    return warn("failed", _("That did not work"), cause)
+
+
+async def menu(prompt: Callable[[], Awaitable[Job]]) -> None:
+    """Run each job that is chosen, until Back."""
+    with suppress(GoBack):
+        while True:
+            await attempt(await prompt())
+
+
+async def in_turn(*steps: Job) -> None:
+    """Back leads to the step before, and out from the first. A step that fails is asked again."""
+    at = 0
+    while at < len(steps):
+        try:
+            await steps[at]()
+            at += 1
+        except GoBack:
+            if at == 0:
+                raise
+            at -= 1
+        except (UserError, OSError) as error:
+            await tell_failure(error)

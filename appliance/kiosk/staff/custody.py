@@ -1,0 +1,153 @@
+"""The admin's care of the records: backups, exports, a person's copy, and erasure."""
+
+import os
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from appliance.folder import flush_directory
+from appliance.kiosk.staff.asking import Job, ask, done, menu, pick, warn, yes_or_no
+from appliance.kiosk.staff.desk import Desk, Request
+from appliance.kiosk.staff.entering import Keyboard, Keypad, masked
+from appliance.kiosk.staff.people import by_code, summary
+from appliance.kiosk.staff.rescue import LONGEST_PASSPHRASE
+from appliance.kiosk.staff.status import backup_rows
+from appliance.kiosk.staff.sticks import LEAVE_IT_IN, a_stick, share_done
+from appliance.kiosk.staff.words import MAY_BE_PULLED, _
+from appliance.kiosk.text import Text
+from appliance.kiosk.views import Choice, Icon, Table, Tone, View
+from appliance.records import people
+from appliance.records.codes import CODE_LENGTH, format_code
+from appliance.records.status import store_status
+from appliance.records.stick_backup import SHORTEST_PASSPHRASE, back_up_to_stick
+from appliance.reports.exports.fhir import write_fhir
+from appliance.reports.exports.selection import Selection, Writer, export
+from appliance.reports.exports.tidy import write_csv, write_csv_withdecimal_commas
+from appliance.reports.exports.trc import write_trc
+from appliance.reports.printing.setup import PrinterSettings
+from appliance.reports.takeaway import write_copy
+
+BACKUPS, EXPORT = _("Backups"), _("Export to a stick")
+COPY, ERASE = _("A person's own copy"), _("Erase a person")
+_NOT_ENCRYPTED = _("It is not encrypted: anyone who has the stick can read it.")
+_FORMATS: dict[Writer, Text] = {
+    write_csv: _("Tables (1.5)"),
+    write_csv_withdecimal_commas: _("Tables (1,5)"),
+    write_fhir: Text.verbatim("FHIR R4"),
+    write_trc: _("Skeletons (TRC)"),
+}
+
+
+async def backups_page(desk: Desk) -> None:
+    jobs: dict[Choice, Job] = {
+        Choice(_("Back up to a stick"), Icon.USB): partial(_back_up, desk),
+        Choice(_("Restore"), Icon.BACKUP): partial(_restore, desk),
+    }
+
+    async def page() -> Job:
+        table = Table((), backup_rows(await desk.work(store_status, desk.store)))
+        line = _("The kiosk backs itself up each day. Only a stick survives a broken disk.")
+        return await ask(View("backups", BACKUPS, (line,), table), jobs)
+
+    await menu(page)
+
+
+async def _back_up(desk: Desk) -> None:
+    stick, passphrase = await a_stick(desk), await _new_passphrase()
+
+    def write(say: Callable[[Text], None]) -> None:
+        back_up_to_stick(desk.store, stick, passphrase, progress=lambda share: say(share_done(share, 1)))
+
+    await desk.long_work(write, _("Backing up"), LEAVE_IT_IN)
+    await done(
+        "backed_up", _("Backed up, and read back"), MAY_BE_PULLED, _("Keep the passphrase apart from it.")
+    )
+
+
+async def _new_passphrase() -> str:
+    too_short = _("Use {least} characters or more: a few words are best.").fill(least=SHORTEST_PASSPHRASE)
+    title, line = _("Choose a passphrase"), _("Without it, nobody can read the backup. Not even you.")
+    while True:
+        first = await Keyboard(
+            View("new_passphrase", title, (line,)),
+            LONGEST_PASSPHRASE,
+            check=lambda typed: too_short if len(typed) < SHORTEST_PASSPHRASE else None,
+            show=masked,
+        )
+        again = View("new_passphrase_again", title, (_("Type it once more."),))
+        if await Keyboard(again, LONGEST_PASSPHRASE, show=masked) == first:
+            return first
+        line = _("The two were not the same. Start again.")
+
+
+async def _restore(desk: Desk) -> None:
+    lines = (
+        _("For damaged records, or a new computer."),
+        _("The kiosk starts again, and asks for the admin PIN."),
+    )
+    if await yes_or_no(View("ask_restore", _("Restore the records?"), lines, Icon.BACKUP)):
+        desk.request = Request.RESTORE
+
+
+async def export_to_stick(desk: Desk) -> None:
+    write = await pick(
+        View("export", EXPORT, (_("Every visit, with codes and no names."), _NOT_ENCRYPTED), Icon.USB),
+        _FORMATS,
+    )
+    stick = await a_stick(desk)
+
+    def run(say: Callable[[Text], None]) -> tuple[Path, int]:
+        out = stick / f"wmft-export-{desk.store.now():%Y-%m-%d-%H%M%S}"
+        count = export(
+            desk.store, write, Selection(), out, desk.actor, lambda what, n, of: say(share_done(n, of))
+        )
+        _flush(out)
+        return out, count
+
+    out, count = await desk.long_work(run, _("Exporting"), LEAVE_IT_IN)
+    await done(
+        "exported", _("Visits exported: {count}").fill(count=count), Text.verbatim(out.name), MAY_BE_PULLED
+    )
+
+
+def _flush(folder: Path) -> None:
+    for path in [*folder.rglob("*"), folder, folder.parent]:
+        if path.is_dir():
+            flush_directory(path)
+        else:
+            with path.open("r+b") as file:
+                os.fsync(file.fileno())
+
+
+async def own_copy(desk: Desk) -> None:
+    profile = await by_code(desk, COPY)
+    title = _("Copy all that is kept about {code}?").fill(code=format_code(profile.code))
+    if not await yes_or_no(View("copy", title, (_NOT_ENCRYPTED,), await summary(desk, profile))):
+        return
+    stick = await a_stick(desk)
+    path = await desk.long_work(
+        lambda say: write_copy(desk.store, profile.id, stick, paper=PrinterSettings.load(desk.folder).sheet),
+        _("Copying"),
+        LEAVE_IT_IN,
+    )
+    await done("copied", _("The copy is on the stick"), Text.verbatim(path.name), MAY_BE_PULLED)
+
+
+async def erase(desk: Desk) -> None:
+    profile = await by_code(desk, ERASE)
+    title = _("Erase {code} for good?").fill(code=format_code(profile.code))
+    line = _("Their details, visits and videos go, from this kiosk's backups too.")
+    if not await yes_or_no(View("erase", title, (line,), await summary(desk, profile), tone=Tone.WARNING)):
+        return
+    await Keypad(
+        View("erase_code", title, (_("To erase them, type their code once more."),), tone=Tone.WARNING),
+        CODE_LENGTH,
+        check=lambda code: None if code == profile.code else _("That is another code. Nothing was erased."),
+        show=lambda code: format_code(code).strip(),
+    )
+    afterwards = (_("Sync, to erase them at the hub."), _("Back up again to each backup stick."))
+    if await desk.long_work(lambda say: people.erase(desk.store, profile.id), _("Erasing")):
+        await done("erased", _("Erased"), *afterwards)
+    else:
+        traces = _("The next start or backup clears the last traces.")
+        await warn("erased", _("Erased, but a file is in use"), traces, *afterwards)

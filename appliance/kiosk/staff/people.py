@@ -1,0 +1,163 @@
+"""Staff's jobs about one person: enrol, find, correct, consent, plan and merge."""
+
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+from appliance.kiosk.staff import form as questions
+from appliance.kiosk.staff.asking import Job, ask, in_turn, menu, tell, yes_or_no
+from appliance.kiosk.staff.desk import Desk
+from appliance.kiosk.staff.entering import Keypad
+from appliance.kiosk.staff.form import Form, about, agreed, planned
+from appliance.kiosk.staff.printing import print_out
+from appliance.kiosk.staff.visits import history
+from appliance.kiosk.staff.words import SAVE, _
+from appliance.kiosk.text import Text
+from appliance.kiosk.views import Choice, Icon, Table, Tone, View
+from appliance.records import people
+from appliance.records.audit import Event
+from appliance.records.codes import CODE_LENGTH, BadCode, format_code, parse_code
+from appliance.records.kinds import Person
+from appliance.records.people import Profile
+from appliance.records.visits import visit_records
+
+PRINT_CARD = Choice(_("Print card"), Icon.CARD)
+FIND = _("Find a person")
+
+
+async def enrol(desk: Desk) -> None:
+    view = View("enrol", _("Who is being enrolled?"), (_("The kiosk keeps no names."),), Icon.ADD_PERSON)
+    healthy = await ask(view, {Choice(_("Had a stroke")): False, Choice(_("Healthy volunteer")): True})
+    form = Form((await desk.work(desk.store.now)).date(), Person())
+
+    async def save() -> None:
+        table = Table((), (*about(form.details), agreed(form.consent)))
+        await ask(View("enrol_check", _("Is this right?"), picture=table), {SAVE: None})
+        saved.append(await desk.work(people.enrol, desk.store, form.details, form.consent, actor=desk.actor))
+
+    saved: list[Profile] = []
+    stroke = () if healthy else (form.weak_arm, form.stroke_month)
+    consents = (form.test_consent, form.video_consent, *([form.volunteer_consent] if healthy else []))
+    await in_turn(form.birth_year, form.sex, form.handedness, *stroke, form.language, *consents, save)
+    (profile,) = saved
+    line = _("Write it beside their name in your register.")
+    title = _("Their code is {code}").fill(code=format_code(profile.code))
+    await tell(View("enrolled", title, (line,), Icon.CARD, tone=Tone.GOOD), PRINT_CARD)
+    await _print_card(desk, profile)
+    await person_page(desk, profile.id)
+
+
+async def find(desk: Desk, typed: str = "") -> None:
+    await person_page(desk, (await by_code(desk, FIND, typed)).id)
+
+
+async def by_code(desk: Desk, title: Text, typed: str = "") -> Profile:
+    view = View("code", title, (_("Scan their card, or type their code."),))
+    while True:
+        keypad = Keypad(view, CODE_LENGTH, check=_code_problem, show=lambda code: format_code(code).strip())
+        keypad.type(typed)
+        code = await keypad
+        if profile := await desk.work(people.find_by_code, desk.store, code):
+            await desk.audit(Event.VIEWED, profile.id, "details")
+            return profile
+        nobody = _("Nobody here has the code {code}.").fill(code=format_code(code))
+        view, typed = replace(view, lines=(nobody,), tone=Tone.WARNING), ""
+
+
+def _code_problem(code: str) -> Text | None:
+    with suppress(BadCode):
+        parse_code(code)
+        return None
+    return _("That is not a code. Check its {count} digits.").fill(count=CODE_LENGTH)
+
+
+async def summary(desk: Desk, profile: Profile) -> Table:
+    made = await desk.work(visit_records, desk.store, profile.id)
+    visits = _("None yet")
+    if made:
+        visits = _("{count}, the last on {day}").fill(count=len(made), day=str(made[-1].content.day))
+    return Table(
+        (), (*about(profile.details), agreed(profile.consent), planned(profile.plan), (_("Visits"), visits))
+    )
+
+
+async def person_page(desk: Desk, person: str) -> None:
+    jobs = {
+        Choice(_("Visits and slips"), Icon.CHART): history,
+        Choice(_("Plan a visit"), Icon.LIST): _plan,
+        PRINT_CARD: _print_card,
+        Choice(_("Consent"), Icon.CONSENT): _consent,
+        Choice(_("Correct a detail"), Icon.EDIT): _correct,
+        Choice(_("Merge a duplicate"), Icon.MERGE): _merge,
+    }
+
+    async def page() -> Job:
+        profile = await desk.work(people.require_profile, desk.store, person)
+        view = View("person", Text.verbatim(format_code(profile.code)), picture=await summary(desk, profile))
+        return partial(await ask(view, jobs), desk, profile)
+
+    await menu(page)
+
+
+async def _form_of(desk: Desk, profile: Profile) -> Form:
+    today = (await desk.work(desk.store.now)).date()
+    return Form(today, profile.details, profile.consent, profile.plan, editing=True)
+
+
+async def _print_card(desk: Desk, profile: Profile) -> None:
+    await print_out(desk, lambda queue: queue.print_card(profile.id, actor=desk.actor))
+
+
+async def _correct(desk: Desk, profile: Profile) -> None:
+    form = await _form_of(desk, profile)
+    details = {
+        Choice(questions.BIRTH_YEAR): form.birth_year,
+        Choice(questions.SEX): form.sex,
+        Choice(questions.HANDEDNESS): form.handedness,
+        Choice(questions.WEAK_ARM): form.weak_arm,
+        Choice(questions.STROKE_MONTH): form.stroke_month,
+        Choice(questions.LANGUAGE): form.language,
+    }
+    view = View("correct", _("Which detail is wrong?"), picture=Table((), about(profile.details)))
+    await (await ask(view, details))()
+    if form.details != profile.details:
+        await desk.work(people.correct, desk.store, profile.id, form.details, actor=desk.actor)
+
+
+async def _consent(desk: Desk, profile: Profile) -> None:
+    form = await _form_of(desk, profile)
+    kinds = {Choice(_("Recording")): form.test_consent, Choice(_("Video")): form.video_consent}
+    if profile.consent.volunteer or not (profile.details.weak_arm or profile.details.stroke_month):
+        kinds[Choice(_("Healthy volunteer"))] = form.volunteer_consent
+    line = _("Withdrawing removes nothing that is already kept. The admin can erase a person.")
+    view = View("consent", _("Record or withdraw consent"), (line,), Table((), (agreed(profile.consent),)))
+    await (await ask(view, kinds))()
+    if form.consent != profile.consent:
+        await desk.work(people.set_consent, desk.store, profile.id, form.consent, actor=desk.actor)
+
+
+async def _plan(desk: Desk, profile: Profile) -> None:
+    form = await _form_of(desk, profile)
+    await form.whole_plan()
+    # A plan that names no arm follows the weak one, even if that is corrected later.
+    plan = replace(form.plan, arms=()) if form.plan.arms == (profile.details.weak_arm,) else form.plan
+    await desk.work(people.set_plan, desk.store, profile.id, plan, actor=desk.actor)
+
+
+async def _merge(desk: Desk, kept: Profile) -> None:
+    extra = await by_code(desk, _("The duplicate's code"))
+    if extra.id == kept.id:
+        await tell(View("same_person", _("That is already this person"), picture=Icon.PERSON))
+        return
+    header = (Text.verbatim(""), *(Text.verbatim(format_code(each.code)) for each in (kept, extra)))
+    rows = tuple(
+        (*ours, theirs[1]) for ours, theirs in zip(about(kept.details), about(extra.details), strict=True)
+    )
+    lines = (
+        _("{code} keeps its details, and both cards go on working.").fill(code=format_code(kept.code)),
+        _("This cannot be undone."),
+    )
+    if await yes_or_no(
+        View("merge", _("Are these the same person?"), lines, Table(header, rows), tone=Tone.WARNING)
+    ):
+        await desk.work(people.merge, desk.store, extra.id, kept.id, actor=desk.actor)

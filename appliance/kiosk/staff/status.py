@@ -1,0 +1,175 @@
+"""The status page: what needs doing, in words, and the facts behind it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+from appliance.kiosk.flow import buttons
+from appliance.kiosk.flow.context import Context
+from appliance.kiosk.staff.asking import Ask, Job, Page, ask, line_pages, menu, tell_all
+from appliance.kiosk.staff.clock import check_clock
+from appliance.kiosk.staff.desk import Desk
+from appliance.kiosk.staff.words import _, joined, sentence
+from appliance.kiosk.text import Text
+from appliance.kiosk.views import Choice, Icon, Table, Tone, View
+from appliance.records.status import StoreStatus, store_status
+from appliance.reports.slip import DOMAIN
+from appliance.sensors.filming import video_notice
+from appliance.sensors.interface import Health
+from appliance.sync.kiosk_side import KioskSide, Status
+
+SYNC_LATE_DAYS = 35  # the admin comes monthly
+STATUS = _("What needs doing")
+CAMERA_VIEW = Choice(_("See the camera"), Icon.CAMERA)
+_HEALTH = {
+    Health.STARTING: _("The camera is starting."),
+    Health.RUNNING: _("The camera works."),
+    Health.RECOVERING: _("The camera has stopped, and is being restarted."),
+    Health.MISSING: _("The camera is not found. Check its power and its cable."),
+}
+
+
+@dataclass(frozen=True)
+class Survey:
+    """What takes a moment to find out. The camera and the printer are asked for each frame instead."""
+
+    store: StoreStatus
+    sync: Status
+    video_stopped: bool
+
+
+def survey(desk: Desk) -> Survey:
+    if not desk.queues.exception():
+        desk.queues.result()[0].refresh()
+    return Survey(store_status(desk.store), KioskSide(desk.store).status(), bool(video_notice(desk.folder)))
+
+
+def to_do(desk: Desk, found: Survey) -> list[Text]:
+    """The most urgent first: what stops a test, then what the admin should hear of."""
+    return [*_stoppers(desk.context, found.store), *filter(None, [_printer_trouble(desk)]), *_chores(found)]
+
+
+def _stoppers(context: Context, store: StoreStatus) -> Iterator[Text]:
+    if store.damaged:
+        yield _("The records are damaged. Call the admin to restore them.")
+    if store.disk_full:
+        yield _("The disk is full, so no test can start. Call the admin.")
+    if store.clock_doubt:
+        yield _("The date may be wrong, so no test can start. Check the clock.")
+    if context.feed.health in (Health.MISSING, Health.RECOVERING):
+        yield _HEALTH[context.feed.health]
+    if context.services.problem and not (store.damaged or store.disk_full or store.clock_doubt):
+        yield sentence(context.services.problem)
+
+
+def _chores(found: Survey) -> Iterator[Text]:
+    store, sync = found.store, found.sync
+    if store.disk_low and not store.disk_full:
+        yield _("The disk is nearly full. Tell the admin.")
+    if found.video_stopped:
+        yield _("There is no room for more video. Tests go on without it. Tell the admin.")
+    if store.erasure_pending:
+        yield _("An erasure is not finished. Ask the admin to free some space and restart the kiosk.")
+    if store.backup_late:
+        yield _("The daily backup is late (last: {when}). Tell the admin.").fill(
+            when=_ago(store.days_since_backup)
+        )
+    if store.stick_backup_late:
+        yield _("Ask the admin for a backup on a stick (last: {when}).").fill(
+            when=_ago(store.days_since_stick_backup)
+        )
+    if sync.hub is None:
+        yield _("This kiosk is not paired with a hub, so no therapist sees its visits. Tell the admin.")
+        return
+    if sync.waiting.visits and (sync.days_since_sync is None or sync.days_since_sync > SYNC_LATE_DAYS):
+        yield _("Ask the admin to sync (last: {when}).").fill(when=_ago(sync.days_since_sync))
+    if sync.warnings:
+        yield _("Sync needs attention. Ask the admin to look at its page.")
+
+
+def _printer_trouble(desk: Desk) -> Text | None:
+    if not desk.queues.done():
+        return None
+    if error := desk.queues.exception():
+        return sentence(str(error))
+    trouble = desk.queues.result()[0].trouble
+    return Text(trouble.value, DOMAIN) if trouble else None
+
+
+def _ago(days: int | None) -> Text:
+    words = {None: _("never"), 0: _("today"), 1: _("yesterday")}
+    return words.get(days) or _("{days} days ago").fill(days=days or 0)
+
+
+def sync_rows(sync: Status) -> tuple[tuple[Text, Text], ...]:
+    waiting = _("visits: {visits}, records: {records}").fill(
+        visits=sync.waiting.visits, records=sync.waiting.records
+    )
+    return (_("Last sync"), _ago(sync.days_since_sync)), (_("Not yet confirmed by the hub"), waiting)
+
+
+def backup_rows(store: StoreStatus) -> tuple[tuple[Text, Text], ...]:
+    return (
+        (_("Last backup"), _ago(store.days_since_backup)),
+        (_("Last backup on a stick"), _ago(store.days_since_stick_backup)),
+    )
+
+
+async def status_page(desk: Desk) -> None:
+    async def page() -> Job:
+        found = await desk.work(survey, desk)
+        jobs: dict[Choice, Job] = {}
+        if found.store.clock_doubt:
+            jobs[Choice(_("Check the clock"), Icon.READY)] = partial(check_clock, desk)
+        jobs[Choice(_("Details"), Icon.LIST)] = partial(_details, desk, found)
+        if found.store.faults:
+            jobs[Choice(_("This week's faults"), Icon.WARNING)] = partial(_faults, found.store)
+
+        def pages() -> list[Page[Job]]:
+            if lines := to_do(desk, found):
+                return line_pages(View("status", STATUS, tone=Tone.WARNING), lines, jobs)
+            return [Page(View("status", _("Nothing needs doing"), picture=Icon.YES, tone=Tone.GOOD), jobs)]
+
+        return await Ask(pages)
+
+    await menu(page)
+
+
+def _details(desk: Desk, found: Survey) -> Ask[None]:
+    printer = _printer_trouble(desk)
+    if printer is None:
+        has_one = desk.queues.result()[0].settings.connection != "none"
+        printer = _("It reports no trouble.") if has_one else _("None. Slips go to a USB stick.")
+    rows = (
+        (_("Camera"), _HEALTH[desk.context.feed.health]),
+        (_("Printer"), printer),
+        (_("Free disk"), Text.verbatim(f"{found.store.free_bytes // 10**6 / 1000:.1f} GB")),
+        *backup_rows(found.store),
+        *sync_rows(found.sync),
+    )
+    return ask(View("status_details", _("Details"), picture=Table((), rows)), {})
+
+
+def _faults(store: StoreStatus) -> Ask[None]:
+    lines = [
+        joined((f"{fault.created.date()}", sentence(fault.content.message)), ": ") for fault in store.faults
+    ]
+    return tell_all(View("faults", _("This week's faults")), lines)
+
+
+def camera_view(context: Context) -> Ask[None]:
+    def pages() -> list[Page[None]]:
+        feed = context.feed
+        if not context.sensor_runs:
+            lines = (sentence(feed.problem),) if feed.problem else ()
+            view = View("camera", _HEALTH[feed.health], lines, Icon.CAMERA, tone=Tone.WARNING)
+        else:
+            line = (
+                _("It sees a person.")
+                if context.sees_patient
+                else _("It sees nobody. Sit at the table to try it.")
+            )
+            view = View("camera", _HEALTH[feed.health], (line,), context.skeleton())
+        return [Page(view, {buttons.OK: None})]
+
+    return Ask(pages)

@@ -1,0 +1,139 @@
+"""The admin's sync page: pairing by fingerprint, and a round by stick or by network."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
+
+from appliance.errors import UserError
+from appliance.kiosk.staff.asking import Job, ask, menu, tell, tell_all
+from appliance.kiosk.staff.desk import Desk
+from appliance.kiosk.staff.entering import Keyboard
+from appliance.kiosk.staff.status import sync_rows
+from appliance.kiosk.staff.sticks import LEAVE_IT_IN, a_stick, share_done
+from appliance.kiosk.staff.words import MAY_BE_PULLED, _, joined, sentence
+from appliance.kiosk.text import Text
+from appliance.kiosk.views import Choice, Icon, Table, Tone, View
+from appliance.sync import network, pairing
+from appliance.sync.keys import read_fingerprint
+from appliance.sync.kiosk_side import KioskSide, Status
+from appliance.sync.messages import Standing
+from appliance.sync.outcome import Outcome, Progress
+
+SYNC = _("Sync")
+BY_STICK, BY_NETWORK = Choice(_("By stick"), Icon.USB), Choice(_("By network"), Icon.SYNC)
+_STANDINGS = {
+    None: _("Not paired: nothing is sent"),
+    Standing.PENDING: _("Waiting for approval at the hub"),
+    Standing.PAIRED: _("Paired"),
+    Standing.REVOKED: _("Revoked by the hub"),
+}
+_STAGES = {
+    "reading": _("Reading"),
+    "writing": _("Writing"),
+    "checking": _("Reading back"),
+    "sending": _("Sending"),
+}
+
+
+async def sync_page(desk: Desk) -> None:
+    side = await desk.work(KioskSide, desk.store)
+
+    async def page() -> Job:
+        status = await desk.work(side.status)
+        jobs: dict[Choice, Job] = {}
+        if status.hub:
+            jobs[BY_STICK] = partial(_by_stick, desk, side)
+            if (await desk.work(network.SyncSettings.load, desk.folder)).hub_address:
+                jobs[BY_NETWORK] = partial(_by_network, desk, side)
+            if status.warnings:
+                notes = partial(
+                    tell_all, View("sync_notes", _("Notes")), list(map(sentence, status.warnings))
+                )
+                jobs[Choice(_("Notes"), Icon.WARNING)] = notes
+        jobs[Choice(_("Pair with a hub"), Icon.MERGE)] = partial(_pair, desk, side)
+        return await ask(View("sync", SYNC, picture=_facts(status)), jobs)
+
+    await menu(page)
+
+
+def _facts(status: Status) -> Table:
+    hub = ((_("The hub's fingerprint"), Text.verbatim(status.hub)),) if status.hub else ()
+    own = (_("This kiosk's fingerprint"), Text.verbatim(status.fingerprint))
+    return Table((), ((_("Pairing"), _STANDINGS[status.standing]), own, *hub, *sync_rows(status)))
+
+
+def _progress(say: Callable[[Text], None]) -> Progress:
+    return lambda stage, done, total: say(joined((_STAGES[stage], share_done(done, total)), ": "))
+
+
+async def _by_stick(desk: Desk, side: KioskSide) -> None:
+    stick = await a_stick(desk)
+    outcome = await desk.long_work(
+        lambda say: side.sync_stick(stick, _progress(say)), _("Syncing"), LEAVE_IT_IN
+    )
+    await _report(outcome, joined((MAY_BE_PULLED, _("Take it to the hub.")), " "))
+
+
+async def _by_network(desk: Desk, side: KioskSide) -> None:
+    await _report(await desk.long_work(lambda say: network.sync_network(side, _progress(say)), _("Syncing")))
+
+
+async def _report(outcome: Outcome, *first: Text) -> None:
+    if outcome.problems:
+        view = View("synced", _("Synced, with problems"), tone=Tone.WARNING)
+    else:
+        view = View("synced", _("Synced"), tone=Tone.GOOD)
+    await tell_all(
+        view, [*first, *map(sentence, outcome.problems), *_counts(outcome), *map(sentence, outcome.notes)]
+    )
+
+
+def _counts(outcome: Outcome) -> Iterator[Text]:
+    yield _("Sent: records {records}, videos {videos}.").fill(records=outcome.sent, videos=outcome.videos)
+    yield _("From the hub: receipts {receipts}, new records {records}.").fill(
+        receipts=outcome.confirmed, records=outcome.received
+    )
+    for name in outcome.installed:
+        yield _("Installed: {name}.").fill(name=name)
+
+
+async def _pair(desk: Desk, side: KioskSide) -> None:
+    view = View("pair", _("Pair with a hub"), (_("A stick must have been to the hub first."),), Icon.SYNC)
+    if by_stick := await ask(view, {BY_STICK: True, BY_NETWORK: False}):
+        offer = await desk.work(pairing.offer_on, await a_stick(desk))
+    else:
+        view = View("hub_address", _("The hub's address"), (_("For example: https://192.168.1.10:8443"),))
+        offer = await desk.work(
+            pairing.offer_at, await Keyboard(view, 200, check=_address_problem, text="https://")
+        )
+    # It is typed, not shown for a yes: nobody compares sixteen characters that are already on the screen.
+    view = View("fingerprint", _("The hub's fingerprint"), (_("Type it as the hub's Kiosks page shows it."),))
+    typed = await Keyboard(view, 30, check=partial(_fingerprint_problem, offer), show=str.upper)
+    approved = await desk.work(pairing.accept, side, offer, typed)
+    lines = [
+        _("This kiosk's fingerprint is {fingerprint}").fill(
+            fingerprint=await desk.work(lambda: side.fingerprint)
+        )
+    ]
+    lines += [] if approved else [_("Write it down, and approve it at the hub.")]
+    lines += [MAY_BE_PULLED] if by_stick else []
+    title = _("Paired") if approved else _("This kiosk trusts the hub")
+    await tell(View("paired", title, tuple(lines), Icon.SYNC, tone=Tone.GOOD))
+
+
+def _address_problem(typed: str) -> Text | None:
+    with suppress(UserError):
+        network.read_address(typed)
+        return None
+    return _("That is not an address. For example: https://192.168.1.10:8443")
+
+
+def _fingerprint_problem(offer: pairing.Offer, typed: str) -> Text | None:
+    try:
+        return (
+            None
+            if read_fingerprint(typed) in offer.fingerprints
+            else _("That is not this hub's fingerprint.")
+        )
+    except UserError:
+        return _("A fingerprint has four groups of four letters and digits.")
