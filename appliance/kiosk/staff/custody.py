@@ -22,7 +22,7 @@ from appliance.records.status import store_status
 from appliance.records.stick_backup import SHORTEST_PASSPHRASE, back_up_to_stick
 from appliance.reports.exports.fhir import write_fhir
 from appliance.reports.exports.selection import Selection, Writer, export
-from appliance.reports.exports.tidy import write_csv, write_csv_withdecimal_commas
+from appliance.reports.exports.tidy import write_csv, write_csv_with_decimal_commas
 from appliance.reports.exports.trc import write_trc
 from appliance.reports.printing.setup import PrinterSettings
 from appliance.reports.takeaway import write_copy
@@ -32,7 +32,7 @@ COPY, ERASE = _("A person's own copy"), _("Erase a person")
 _NOT_ENCRYPTED = _("It is not encrypted: anyone who has the stick can read it.")
 _FORMATS: dict[Writer, Text] = {
     write_csv: _("Tables (1.5)"),
-    write_csv_withdecimal_commas: _("Tables (1,5)"),
+    write_csv_with_decimal_commas: _("Tables (1,5)"),
     write_fhir: Text.verbatim("FHIR R4"),
     write_trc: _("Skeletons (TRC)"),
 }
