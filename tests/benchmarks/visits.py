@@ -1,6 +1,6 @@
-"""Simulated people through the whole flow: python -m tests.benchmarks.visits [PEOPLE]
+"""Simulated people through the whole flow: python -m tests.benchmarks.visits SEVERITY PEOPLE
 
-For each severity: how long a visit takes on the simulated clock, from the first touch to the results,
+How long a visit takes on the simulated clock, from the first touch to the results,
 with the shipped speech and videos, and how the stored trials compare with what the person really did.
 """
 
@@ -60,6 +60,7 @@ def report(severity, people):
     print(f"{severity}, {people} people")
     for name, values in (("full test", minutes), ("short form", short)):
         print(f"  {name}: median {np.median(values):.1f} min, {min(values):.1f} to {max(values):.1f}")
+        print("   ", *(f"{value:.1f}" for value in sorted(values)))
     print("  completed and stored as done:", percent([r.score.status is Status.DONE for r, _ in completed]))
     print(
         "  completed but stored as unable:", percent([r.score.status is Status.UNABLE for r, _ in completed])
@@ -85,5 +86,4 @@ def report(severity, people):
 
 
 if __name__ == "__main__":
-    for severity in Severity:
-        report(severity, int(sys.argv[1]) if len(sys.argv) > 1 else 10)
+    report(Severity(sys.argv[1]), int(sys.argv[2]))

@@ -14,7 +14,7 @@ from appliance.kiosk.events import Chosen, Key
 from appliance.kiosk.flow import buttons
 from appliance.motion.files import format_csv, read_recording
 from appliance.motion.manifest import read_manifest
-from appliance.protocol.tasks import TASKS, Arm
+from appliance.protocol.tasks import FORMS, TASKS, Arm
 from appliance.records import visits
 from appliance.records.database import DATABASE
 from appliance.records.kinds import Origin
@@ -22,7 +22,7 @@ from appliance.records.store import Store
 from appliance.scoring.fas import score_trial
 from appliance.scoring.package import load_model
 from appliance.sensors.simulated import Subject
-from appliance.simulation.people import Person
+from appliance.simulation.people import Person, Severity, draw_person
 from appliance.simulation.trials import simulate_trial
 from tests.benchmarks.visits import visit as simulated_visit
 
@@ -146,8 +146,10 @@ def test_a_killed_demo_leaves_a_sound_store_with_every_finished_trial(tmp_path, 
         assert all(result.score and visits.load_recording(store, result.id) for result in visit.trials)
 
 
-@pytest.mark.parametrize(("form", "limit_min", "trials"), [("full", 15, 45), ("short", 5, 12)])
-def test_a_mildly_impaired_person_finishes_in_time_on_the_simulated_clock(form, limit_min, trials):
-    minutes, _, stored = simulated_visit(Subject(Person(level=1.0, reaction_s=0.3, lean_m=0.025)), form)
-    assert len(stored) >= trials
-    assert minutes <= limit_min
+# Three trials at the median times of mildly impaired patients (Kim et al. 2026) take `median_s`.
+@pytest.mark.parametrize(("form", "limit_min", "median_s"), [("full", 15, 173.6), ("short", 5, 17.9)])
+def test_a_median_mildly_impaired_person_finishes_in_time_on_the_simulated_clock(form, limit_min, median_s):
+    minutes, _, stored = simulated_visit(Subject(draw_person(1, Severity.MILD), seed=1), form)
+    own_s = sum(truth.end_s for _, truth in stored)
+    assert len(stored) >= 3 * len(FORMS[form])
+    assert minutes + (median_s - own_s) / 60 <= limit_min

@@ -61,7 +61,7 @@ def _summary(visit: VisitResult, arm: Arm) -> View:
     lines = [prompts.TASKS_DONE.fill(done=done, tasks=totals.tasks)]
     if totals.median_time_s < TIME_LIMIT_S / 2:  # beyond that it is the mark for "unable", not a time
         usual = prompts.USUAL_TIME if _cued(visit, arm) else prompts.USUAL_MOVEMENT_TIME
-        lines.append(usual.fill(seconds=_decimal(totals.median_time_s)))
+        lines.append(usual.fill(seconds=decimal(totals.median_time_s)))
     lines += [
         prompts.MOVEMENT_SCORE.fill(total=totals.fas_total, possible=totals.fas_possible),
         prompts.ESTIMATED,
@@ -93,12 +93,12 @@ def _row(task: TaskResult) -> tuple[Text, ...]:
     seconds = (
         prompts.ABOUT_SECONDS if any(score.time_approximate for score in task.scores) else prompts.SECONDS
     )
-    time = _NO_TIME.get(outcome.status) or seconds.fill(seconds=_decimal(outcome.time_s or 0))
+    time = _NO_TIME.get(outcome.status) or seconds.fill(seconds=decimal(outcome.time_s or 0))
     score = Text.verbatim("–") if outcome.fas is None else prompts.OUT_OF_FIVE.fill(fas=outcome.fas)
     return prompts.TASK_NAMES[task.task], time, score
 
 
-def _decimal(value: float) -> Text:
+def decimal(value: float) -> Text:
     whole, tenths = f"{value:.1f}".split(".")
     return prompts.DECIMAL.fill(whole=whole, tenths=tenths)
 
