@@ -55,7 +55,7 @@ def first_tables(db: Database) -> None:
             urgency INTEGER NOT NULL,
             PRIMARY KEY (person, visit)
         ) WITHOUT ROWID;
-        CREATE INDEX hub_waiting ON hub_queue (urgency DESC, day) WHERE rated < tasks;
+        CREATE INDEX hub_waiting ON hub_queue (urgency DESC, day, rated, tasks) WHERE rated < tasks;
         CREATE INDEX hub_reviewed ON hub_queue (day DESC) WHERE rated = tasks;
 
         CREATE TABLE hub_pairs (

@@ -14,7 +14,7 @@ NO_VALUE = "–"
 def number(value: float | None, decimals: int = 1, unit: str = "") -> str:
     if value is None:
         return NO_VALUE
-    return f"{value:z,.{decimals}f}".replace("-", "−") + unit
+    return f"{value:z,.{decimals}f}" + unit
 
 
 def percent(share: float | None) -> str:

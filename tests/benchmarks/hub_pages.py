@@ -106,7 +106,9 @@ def build(folder, visits, full):
 
 def requests(store, chance):
     """One round of what a therapist and an admin ask for."""
-    ((person,),) = store.query("SELECT person FROM visits LIMIT 1 OFFSET ?", [chance.randrange(120)])
+    ((person,),) = store.query(
+        "SELECT person FROM visits ORDER BY rowid LIMIT 1 OFFSET ?", [chance.randrange(120)]
+    )
     visit = chance.choice(store.query("SELECT id FROM visits WHERE person = ?", [person]))[0]
     task = f"/visits/{visit}/left/{chance.randint(1, 15)}"
     pages = {

@@ -101,7 +101,7 @@ def test_ratings_train_a_model_that_comes_back_by_stick_and_by_network(tmp_path,
             clinic.keep_picture(page, "models-compared")
             assert clinic.faults_of(page, axe) == []
             page.get_by_role("button", name="Release to the kiosks").click()
-            trained = page.get_by_role("status").inner_text().split()[1].rstrip(".")
+            trained = page.get_by_text("Each kiosk takes it").inner_text().split()[1].rstrip(".")
 
         at_hub("import", stick)
         run(by_stick, "sync", "usb", stick)

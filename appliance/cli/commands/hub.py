@@ -1,3 +1,4 @@
+import gc
 import json
 import sys
 from pathlib import Path
@@ -44,6 +45,7 @@ def serve(
         print(f"The hub is at {listening.url}\nIts fingerprint is {HubSide(store).fingerprint}", flush=True)
         if not all_accounts(store):
             print("Nobody can sign in yet. Run: wmft hub account add NAME --role admin", file=sys.stderr)
+    gc.freeze()  # or a page now and then waits while every imported module is searched for garbage
     with suppress(KeyboardInterrupt):
         listening.run()
 

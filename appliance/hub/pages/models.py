@@ -19,6 +19,7 @@ from appliance.training import loop
 
 router = guarded(Role.ADMIN)
 Text = Annotated[str, Form()]
+Shown = Annotated[Origin, Form()]  # the visits that the page was showing
 
 
 @router.get("/models")
@@ -26,7 +27,8 @@ def show_models(user: SignedIn, origin: Origin = Origin.LIVE) -> Response:
     training, shelf = user.hub.jobs.get(loop.retrain), ModelShelf(user.folder)
     is_training = bool(training and training.running)
     decisions = models.own_decisions(user.store, PAGE_ROWS)
-    stamp = (last_change(user.store), [decision.id for decision in decisions[:1]])
+    last = next((each for each in decisions if each.content.action in ("adopted", "refused")), None)
+    stamp = (last_change(user.store), last and last.id)
     counting = user.hub.jobs.refresh(stamp, loop.status, (origin,))
     return user.show(
         "models.html",
@@ -39,6 +41,7 @@ def show_models(user: SignedIn, origin: Origin = Origin.LIVE) -> Response:
         model=shelf.current(),
         shipped=not shelf.history(),
         decisions=decisions,
+        last=last,
         released=models.released_names(user.store, "model"),
         in_kiosks=Counter(kiosk.report.model for kiosk in find_kiosks(user.store, "standing = 'paired'")),
         references=[read_reference(path) for path in models.own_references(user.folder)],
@@ -47,28 +50,30 @@ def show_models(user: SignedIn, origin: Origin = Origin.LIVE) -> Response:
 
 
 @router.post("/models/train")
-def retrain(user: SignedIn, origin: Annotated[Origin, Form()] = Origin.LIVE) -> Response:
+def retrain(user: SignedIn, origin: Shown = Origin.LIVE) -> Response:
     user.hub.jobs.start(loop.retrain, partial(loop.retrain, actor=user.name), (origin,))
     return user.go(f"/models?origin={origin}")
 
 
 @router.post("/models/release")
-def release(user: SignedIn, model: Text) -> Response:
+def release(user: SignedIn, model: Text, origin: Shown = Origin.LIVE) -> Response:
     _check_current(user, model)
     name = models.release_model(user.store, user.name)
-    return user.go("/models", f"Released {name}. Each kiosk takes it at its next sync.")
+    return user.go(f"/models?origin={origin}", f"Released {name}. Each kiosk takes it at its next sync.")
 
 
 @router.post("/models/roll-back")
-def roll_back(user: SignedIn, model: Text) -> Response:
+def roll_back(user: SignedIn, model: Text, origin: Shown = Origin.LIVE) -> Response:
     _check_current(user, model)
-    return user.go("/models", f"Rolled back to {models.roll_back_model(user.store, user.name)}.")
+    return user.go(
+        f"/models?origin={origin}", f"Rolled back to {models.roll_back_model(user.store, user.name)}."
+    )
 
 
 @router.post("/models/release-references")
-def release_references(user: SignedIn) -> Response:
+def release_references(user: SignedIn, origin: Shown = Origin.LIVE) -> Response:
     names = ", ".join(models.release_references(user.store, user.name))
-    return user.go("/models", f"Released {names}. Each kiosk takes it at its next sync.")
+    return user.go(f"/models?origin={origin}", f"Released {names}. Each kiosk takes it at its next sync.")
 
 
 def _check_current(user: User, model: str) -> None:

@@ -22,6 +22,7 @@ function press(control) {
 
 document.addEventListener("keydown", (event) => {
   const key = event.key.toLowerCase();
+  if (key === "escape") event.target.blur();
   if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input[type=text]")) return;
   if (key === "enter" && event.repeat) return event.preventDefault();
   if (key === " " && event.target.matches("button, summary")) return;
