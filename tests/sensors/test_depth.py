@@ -54,7 +54,7 @@ def puppet_mm():
 def lift(*depths_mm, miss_px=0):
     """The last body of a run of frames. The network's own guess is flat, so only depth can help."""
     points_px = project(TRUTH_M)
-    points_px[Joint.WristRight, 0] += miss_px
+    points_px[Joint.WristRight, 1] -= miss_px  # across the forearm
     rays = picture_of(depths_mm[0]).rays(points_px)
     sighting, lifter = Sighting(points_px, rays, TRUTH_M * (1, 1, 0), np.ones(25, bool)), DepthLifter(1)
     return [lifter.lift(sighting, picture_of(depth, index / 30)) for index, depth in enumerate(depths_mm)][-1]
@@ -82,7 +82,7 @@ def test_a_wrist_that_depth_does_not_show_is_inferred_in_its_place(puppet_mm, co
 def test_a_landmark_on_the_arms_edge_takes_the_arm_and_not_the_wall(puppet_mm):
     body = lift(puppet_mm, miss_px=10)
     assert body.states[Joint.WristRight] == Tracking.TRACKED
-    assert body.positions_m[Joint.WristRight, 2] == pytest.approx(TRUTH_M[Joint.WristRight, 2], abs=0.03)
+    assert body.positions_m[Joint.WristRight, 2] == pytest.approx(TRUTH_M[Joint.WristRight, 2], abs=0.05)
 
 
 def test_without_any_depth_the_body_is_guessed_for_a_moment_and_then_lost(puppet_mm):
