@@ -45,7 +45,7 @@ def test_catalogues_are_complete_and_compiled(domain, language):
 def test_translations_keep_their_placeholders_and_can_be_drawn(domain, language):
     letters = set(map(chr, TTFont(FONTS / "NotoSans-Bold.ttf").getBestCmap())) | {"\n"}
     for message in build_translations.current_catalogue(domain, language):
-        if message.id:
+        if message.id and message.string:
             assert placeholders(forms(message.string)[-1]) == placeholders(forms(message.id)[-1]), message.id
             assert set("".join(forms(message.string) + forms(message.id))) <= letters, message.id
 

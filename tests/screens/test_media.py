@@ -145,7 +145,7 @@ def test_pacing_is_the_longer_of_speech_and_video(tmp_path):
     media, view = Media(tmp_path), instruction()
     assert media.pacing(replace(view, speech=())) == pytest.approx(2.5, abs=0.11)
     once = media.pacing(replace(view, picture=None))
-    assert media.pacing(replace(view, speech=view.speech * 5)) == pytest.approx(5 * once)
+    assert media.pacing(replace(view, speech=view.speech * 5)) == pytest.approx(5 * once + 4 * 0.35)
 
 
 @pytest.fixture

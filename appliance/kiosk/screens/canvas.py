@@ -155,7 +155,7 @@ class Canvas:
         pygame.draw.aacircle(self.surface, colour, self.point(centre), radius * self.scale)
 
     def polygon(self, corners: Sequence[Point], colour: str) -> None:
-        points = [self.point(corner) for corner in corners]
+        points = [round(self.point(corner)) for corner in corners]
         pygame.draw.polygon(self.surface, colour, points)
         pygame.draw.aalines(self.surface, colour, True, points)
 

@@ -59,13 +59,14 @@ class Media:
     def pacing(self, view: View) -> float:
         """Seconds that a view's speech and one pass of its video take, whichever is longer."""
         spoken_s = sum(self._sentence_s(text, view.language) for text in view.speech)
+        spoken_s += PAUSE_BETWEEN_SENTENCES_S * max(0, len(view.speech) - 1)
         if isinstance(view.picture, TaskVideo):
             return max(spoken_s, min(_duration_s(self.video(view.picture).path), LONGEST_WAIT_FOR_FILM_S))
         return spoken_s
 
     def _sentence_s(self, text: Text, language: str) -> float:
         reading_s = READING_S_PER_WORD * len(text.render(language).split())
-        return (_duration_s(self.speech(text, language)) or reading_s) + PAUSE_BETWEEN_SENTENCES_S
+        return _duration_s(self.speech(text, language)) or reading_s
 
 
 def _duration_s(path: Path) -> float:

@@ -159,7 +159,7 @@ def _draw_words(canvas: Canvas, view: View, room: FRect) -> FRect | None:
         tops = room.top, room.top + _height([title])
         stage = FRect(room.left, room.bottom - spare + 10, room.width, spare - 10)
     elif view.picture is not None and view.tone in _CUES:
-        stage = FRect(room.left, room.top + _height([title]), room.width, 0)
+        stage = FRect(room.left, room.top + _height([title]) + 6, room.width, 0)
         stage.height = room.bottom - _CUE_CAPTIONS_HEIGHT - stage.top
         tops = room.top, stage.bottom + (_CUE_CAPTIONS_HEIGHT + 8 - _height(lines)) / 2
     elif view.picture is not None:
@@ -179,6 +179,6 @@ def _draw_words(canvas: Canvas, view: View, room: FRect) -> FRect | None:
 def _draw_field(canvas: Canvas, shown: str, stage: FRect) -> None:
     width = 534 if len(shown) <= 12 else stage.width
     field = centred((width, _FIELD_HEIGHT), (stage.centerx, stage.top + _FIELD_HEIGHT / 2))
-    canvas.panel(field, theme.MIST, 12)
-    canvas.fill(FRect(field.left + 20, field.bottom - 7, field.width - 40, 3), theme.TEAL)
-    canvas.text(shown, theme.ENTRY, field.inflate(-40, -4).move(0, -2), theme.INK)
+    canvas.panel(field, theme.TEAL, 12)
+    canvas.panel(field.inflate(-4, -4), theme.MIST, 10)
+    canvas.text(shown, theme.ENTRY, field.inflate(-40, -4), theme.INK)
