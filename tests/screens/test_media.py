@@ -7,6 +7,7 @@ import pygame
 import pytest
 
 from appliance.kiosk import prompts
+from appliance.kiosk.screens import theme
 from appliance.kiosk.screens.media import Media
 from appliance.kiosk.screens.painter import Painter
 from appliance.kiosk.screens.sound import Speaker
@@ -197,3 +198,10 @@ def test_no_sound_device_is_a_fault_and_no_more(tmp_path, played, monkeypatch):
     Speaker(Media(tmp_path), faults.append).follow(instruction(), 0)
     assert not played
     assert [fault.startswith("There is no sound") for fault in faults] == [True]
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_every_shipped_video_plays(viewer, task):
+    screen = viewer(instruction(Arm.LEFT, task))
+    assert screen.watch_until(lambda: screen.colour(0.5, 0.6) != pygame.Color(theme.SAND))
+    assert not screen.faults
