@@ -25,6 +25,11 @@ def normalise(name: str) -> str:
     return re.sub(r"[\s_-]+", "_", name.strip().casefold())
 
 
+def _key(name: str) -> str:
+    """What a column is found by: "Wrist Left X" is WristLeft_x, and "Time (s)" is time_s."""
+    return re.sub(r"[\s_()-]+", "", name.casefold())
+
+
 @dataclass(frozen=True)
 class Table:
     path: Path
@@ -37,15 +42,15 @@ class Table:
     def _places(self) -> dict[str, list[int]]:
         places: dict[str, list[int]] = {}
         for place, name in enumerate(self.header):
-            places.setdefault(normalise(name), []).append(place)
+            places.setdefault(_key(name), []).append(place)
         return places
 
     def has(self, column: str) -> bool:
-        return normalise(column) in self._places
+        return _key(column) in self._places
 
     def place(self, column: str) -> int:
         """Where a column stands in each row."""
-        places = self._places.get(normalise(column), [])
+        places = self._places.get(_key(column), [])
         if len(places) != 1:
             raise UserError(f"{self.path}: {'more than one' if places else 'no'} column named {column}")
         return places[0]
@@ -113,8 +118,8 @@ def _find_header(path: Path, text: str, required: Collection[str]) -> tuple[str,
     fewest_missing = list(required)
     for separator in SEPARATORS:
         for place, (_, row) in enumerate(islice(_filled_rows(text[:200_000], separator), HEADER_WITHIN_ROWS)):
-            names = set(map(normalise, row))
-            missing = [name for name in required if normalise(name) not in names]
+            names = set(map(_key, row))
+            missing = [name for name in required if _key(name) not in names]
             if not missing:
                 return separator, place
             fewest_missing = min(fewest_missing, missing, key=len)

@@ -6,10 +6,10 @@ rest adds nothing, and a mistake in finding the onset or the end costs nothing.
 
 import numpy as np
 
-from appliance.motion.angles import arm_angles
+from appliance.motion.angles import elbow_angle
 from appliance.motion.recording import FRAME_RATE_HZ
 from appliance.motion.segmentation import Span, home_of
-from appliance.motion.series import blur, length
+from appliance.motion.series import blur, dot, length, unit
 from appliance.motion.skeleton import Floats
 from appliance.motion.track import Part, Track, trunk_axes
 
@@ -64,10 +64,10 @@ def activity_features(track: Track, span: Span) -> dict[str, float]:
 def _compensation(track: Track, span: Span) -> dict[str, float]:
     smooth = track.smooth_m[: span.frames.stop]
     collar = smooth[:, Part.SHOULDER] - smooth[:, Part.CHEST]
-    hike = np.einsum("tk,tk->t", collar, trunk_axes(smooth)[:, 1])
+    hike = dot(collar, unit(smooth[:, Part.CHEST] - smooth[:, Part.SPINE]))
     return {
         "shoulder_hike_m": float(hike.max() - home_of(hike)),
-        "elbow_widest_deg": float(arm_angles(smooth[span.frames]).elbow.max()),
+        "elbow_widest_deg": float(elbow_angle(smooth[span.frames]).max()),
     }
 
 
@@ -85,7 +85,7 @@ def _paths(travel_m: Floats) -> Floats:
 
 def _above(values: Floats, level: Floats | float) -> Floats:
     """A soft step: 0 up to half the level, a half at the level, and nearly 1 from twice it."""
-    excess = np.maximum(2 * values / level - 1, 0) ** 2
+    excess: Floats = np.maximum(2 * values / level - 1, 0) ** 2
     return excess / (1 + excess)
 
 

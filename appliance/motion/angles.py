@@ -1,16 +1,17 @@
 """Shoulder and elbow angles in the trunk's moving frame, in degrees.
 
-The ISB's Y-X-Y order is singular with the arm hanging, which is where every task starts. These angles are ours:
-all are zero with the arm hanging and the forearm pointing forwards, and singular only with the arm straight up.
+The ISB's Y-X-Y order is singular with the arm hanging, which is where every task starts. These angles are
+ours: the shoulder's are zero with the arm hanging and the forearm pointing forwards, and singular only with
+the arm straight up.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
+from appliance.motion.series import dot, unit
 from appliance.motion.skeleton import Floats
 from appliance.motion.track import Part, trunk_axes
-from appliance.motion.series import unit
 
 STRAIGHT_ELBOW_DEG = 160.0
 
@@ -20,6 +21,11 @@ class Angles(NamedTuple):
     adduction: Floats  # its swing towards the body; raising it sideways is negative
     rotation: Floats  # internal; NaN while the elbow is too straight to show it
     elbow: Floats  # between upper arm and forearm; 180 is straight
+
+
+def elbow_angle(parts_m: Floats) -> Floats:
+    back, fore = (unit(parts_m[:, end] - parts_m[:, Part.ELBOW]) for end in (Part.SHOULDER, Part.WRIST))
+    return np.degrees(np.arccos(np.clip(dot(back, fore), -1, 1)))
 
 
 def arm_angles(parts_m: Floats) -> Angles:
@@ -36,8 +42,7 @@ def arm_angles(parts_m: Floats) -> Angles:
     out, up, forward = upper.T
     aside = np.hypot(out, forward)
     per_aside = np.degrees(np.arctan2(aside, -up)) / np.maximum(aside, 1e-9)
-    along = (upper * fore).sum(axis=1)
-    elbow = np.degrees(np.arccos(np.clip(-along, -1, 1)))
+    along, elbow = dot(upper, fore), elbow_angle(parts_m)
     # Undo the swing for the part of the forearm that is square to the upper arm.
     square = fore - along[:, None] * upper
     unswung = square + upper * (square[:, 1] / np.maximum(1 - up, 1e-9))[:, None]

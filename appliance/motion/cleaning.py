@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from appliance.motion.series import length, moving_median, windows
 from appliance.motion.skeleton import Floats
-from appliance.motion.series import length, moving_midmean, windows
 
 # A limb gains under 1 cm a frame in speed from one frame to the next, even in a half-second reach.
 JUMP_M = 0.02
 JUMP_SHARE_OF_STEP = 0.6
-NEIGHBOURS_S = 0.1
+NEIGHBOURS_S = 0.13
 FLICKER_S = 0.35
 
 
@@ -34,14 +34,17 @@ def resample(times_s: Floats, values: Floats, at_s: Floats) -> Floats:
 def drop_jumps(times_s: Floats, positions_m: Floats, jump_m: float = JUMP_M) -> Floats:
     """Rebuild each path with every step that disagrees with its neighbours replaced by theirs.
 
-    The neighbours' step is their median, so it is zero for a joint that flickers between two places and
-    true for one that moves fast. What is dropped is lost, so the path can drift from the joint's place.
+    The neighbours' step is their median (of the middle two, the nearer to rest), so it is zero for a joint
+    that flickers between two places and true for one that moves fast.
+    What is dropped is lost, so the path can drift from the joint's place.
     """
     intervals_s = np.diff(times_s)[:, None, None]
-    half = _frames(NEIGHBOURS_S, times_s)
+    half = 2 * _frames(NEIGHBOURS_S / 2, times_s)  # even, or steps that alternate would not cancel
     steps = np.diff(positions_m, axis=0)
-    around = np.sort(np.delete(windows(steps / intervals_s, half), half, axis=-1), axis=-1)
-    expected = (around[..., half - 1] + around[..., half]) / 2 * intervals_s
+    around = windows(steps / intervals_s, half).astype(np.float32)
+    around[..., half] = np.inf  # a step has no say in what is expected of it
+    around.sort()
+    expected = np.clip(0, around[..., half - 1], around[..., half]) * intervals_s
     jumped = length(steps - expected) > jump_m + JUMP_SHARE_OF_STEP * length(expected)
     steps[jumped] = expected[jumped]
     return np.cumsum(np.concatenate([positions_m[:1], steps]), axis=0)
@@ -54,9 +57,8 @@ def remove_flicker(times_s: Floats, positions_m: Floats) -> Floats:
     movement does not disturb. A jump that lasts stays in: it may be the tracker catching up.
     """
     steady = drop_jumps(times_s, positions_m)
-    half = _frames(FLICKER_S, times_s)
-    return steady + moving_midmean(positions_m - steady, half, keep=1)
+    return steady + moving_median(positions_m - steady, _frames(FLICKER_S, times_s))
 
 
 def _frames(seconds: float, times_s: Floats) -> int:
-    return max(2, round(seconds * (len(times_s) - 1) / (times_s[-1] - times_s[0])))
+    return max(1, round(seconds * (len(times_s) - 1) / (times_s[-1] - times_s[0])))

@@ -6,6 +6,7 @@ import numpy as np
 
 from appliance.errors import UserError
 from appliance.motion.recording import FRAME_RATE_HZ, Recording, SensorKind
+from appliance.motion.series import median
 from appliance.motion.skeleton import Floats, Joint, Tracking
 from appliance.tables import Table, read_bytes, read_table
 
@@ -55,6 +56,8 @@ def _read_csv(path: Path) -> tuple[Floats, Floats, Floats, SensorKind]:
             raise UserError(f"{path}, line {line}: cut off: {len(row)} of {width} values")
         if any(map(str.strip, row[width:])):
             raise UserError(f"{path}, line {line}: {len(row)} values under {width} column names")
+    if not any(table.has(f"{joint.name}_x") for joint in Joint):
+        raise UserError(f"{path}: no column names a joint, as WristLeft_x would")
     positions = np.full((len(table.rows), len(Joint), 3), np.nan)
     states = np.full(positions.shape[:2], float(Tracking.TRACKED))
     for joint in Joint:
@@ -67,7 +70,7 @@ def _read_csv(path: Path) -> tuple[Floats, Floats, Floats, SensorKind]:
 
 
 def _read_states(table: Table, column: str) -> Floats:
-    states = np.nan_to_num(np.array(table.numbers(column)), nan=Tracking.NOT_TRACKED)
+    states: Floats = np.nan_to_num(np.array(table.numbers(column)), nan=Tracking.NOT_TRACKED)
     if (wrong := np.flatnonzero(~np.isin(states, list(Tracking)))).size:
         line = table.lines[wrong[0]]
         raise UserError(f"{table.path}, line {line}: {column} is {states[wrong[0]]:g}, not 0, 1 or 2")
@@ -84,7 +87,7 @@ def _read_sensor(table: Table) -> SensorKind:
 def _check_units(times_s: Floats, positions_m: Floats) -> None:
     if len(times_s) < 2:
         raise UserError("only one frame" if len(times_s) else "no frames")
-    if (step_s := np.median(np.diff(times_s))) > LONGEST_USUAL_STEP_S:
+    if (step_s := median(np.diff(times_s))) > LONGEST_USUAL_STEP_S:
         raise UserError(f"frames are {step_s:g} s apart; time_s must be in seconds")
     if np.ptp(times_s) > LONGEST_S:
         raise UserError(f"longer than the limit of {LONGEST_S / 60:g} minutes")
@@ -93,7 +96,7 @@ def _check_units(times_s: Floats, positions_m: Floats) -> None:
             positions_m[:, Joint.ShoulderLeft] - positions_m[:, Joint.ShoulderRight], axis=1
         )
     widths = widths[np.isfinite(widths) & (widths > 0)]
-    if widths.size and not _SHOULDER_WIDTH_M[0] < (width := np.median(widths)) < _SHOULDER_WIDTH_M[1]:
+    if widths.size and not _SHOULDER_WIDTH_M[0] < (width := median(widths)) < _SHOULDER_WIDTH_M[1]:
         raise UserError(
             f"the shoulders are {width:.3g} apart; positions must be in metres, not millimetres or cm"
         )

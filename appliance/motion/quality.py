@@ -4,7 +4,7 @@ import numpy as np
 
 from appliance.motion.recording import FRAME_RATE_HZ, Recording
 from appliance.motion.segmentation import ARM, Span, arm_distance
-from appliance.motion.series import length
+from appliance.motion.series import length, median
 from appliance.motion.skeleton import Floats, Tracking
 from appliance.motion.track import Part, Track, joints_of
 from appliance.protocol.tasks import Arm
@@ -15,7 +15,7 @@ LEAST_SEEN_SHARE = 0.5
 LONGEST_GAP_S = 0.35
 GAP_SHARE_OF_MOVEMENT = 0.15
 LEAST_QUALITY = 0.3
-# The arm's median noise is 1 cm in real clips at 3 m, and 5 cm in the worst hundredth. This much halves quality.
+# This much noise halves the quality. In real clips at 3 m the arm's is 1 cm, and 5 cm in the worst hundredth.
 HALVING_NOISE_M = 0.05
 HALVING_TRUNK_NOISE_M = 0.025  # the trunk's is 1-2 mm
 _TRUST = {Tracking.NOT_TRACKED: 0.0, Tracking.INFERRED: 0.25, Tracking.TRACKED: 1.0}
@@ -50,16 +50,15 @@ def tracking_quality(recording: Recording, arm: Arm, track: Track, frames: slice
 
 
 def arm_noise_m(track: Track, frames: slice) -> float:
-    return float(np.median(track.noise_m[frames][:, ARM].mean(axis=0)))
+    return float(median(track.noise_m[frames][:, ARM].mean(axis=0)))
 
 
 def fault(recording: Recording, arm: Arm, track: Track, span: Span | None, quality: float) -> str | None:
     """Why the movement, or its absence where `span` is None, cannot be trusted, if it cannot."""
     middle = track.places_m[:: max(len(track) // 15, 1)]
+    starts = [Part.SHOULDER, Part.ELBOW, Part.CHEST, Part.SHOULDER]
     ends = [Part.ELBOW, Part.WRIST, Part.SPINE, Part.OTHER_SHOULDER]
-    bones = np.median(
-        length(middle[:, [Part.SHOULDER, Part.ELBOW, Part.CHEST, Part.SHOULDER]] - middle[:, ends]), axis=0
-    )
+    bones = median(length(middle[:, starts] - middle[:, ends]))
     if bones.min() < _BONE_M[0] or bones.max() > _BONE_M[1]:
         return "the skeleton does not have a person's proportions"
     if gap_s := _harmful_gap_s(recording, arm, track, span):

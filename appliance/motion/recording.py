@@ -45,7 +45,7 @@ class Recording:
         A joint counts as not tracked where its state says so or its position is not a place: not finite,
         beyond any sensor's range, or at the sensor itself, which is how the SDK leaves a joint unset.
         """
-        times = np.round(np.asarray(times_s, dtype=np.float64), 4)
+        times = np.asarray(times_s, dtype=np.float64).round(4)
         with np.errstate(invalid="ignore"):
             positions = np.round(
                 np.asarray(positions_m, dtype=np.float64).reshape(len(times), len(Joint), 3), 3
@@ -61,6 +61,7 @@ class Recording:
         extent = np.abs(positions).sum(axis=2)
         seen = (extent > 0) & (extent < FURTHEST_M) & (given != Tracking.NOT_TRACKED)
         positions[~seen] = np.nan
+        positions += 0.0  # the store has no negative zero
         return cls(times, positions, np.where(seen, given, 0).astype(np.uint8), sensor)
 
     def __len__(self) -> int:

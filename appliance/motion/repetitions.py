@@ -3,6 +3,7 @@
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
 from appliance.errors import UserError
 from appliance.motion.quality import unusable
@@ -21,7 +22,7 @@ LEAST_DIP_M = 0.04
 
 
 def split_repetitions(recording: Recording, arm: Arm, count: int) -> list[Recording]:
-    """Cut where the arm rests between repetitions. Each piece keeps its way back, which analysis leaves out."""
+    """Cut where the arm rests. Each piece keeps its way back, which analysis leaves out."""
     if not 1 <= count <= MOST_REPETITIONS:
         raise UserError(f"the number of repetitions is {count}, outside 1-{MOST_REPETITIONS}")
     if count == 1:
@@ -55,9 +56,7 @@ def _dips(distance: Floats) -> list[tuple[float, float, int]]:
     )
 
 
-def _rims(
-    distance: Floats, minima: "np.ndarray[tuple[int], np.dtype[np.intp]]", ties_bound: bool = True
-) -> Floats:
+def _rims(distance: Floats, minima: NDArray[np.intp], ties_bound: bool = True) -> Floats:
     """For each minimum, the highest point since the last lower one."""
     rims, since = [], 0
     lower: list[tuple[float, float]] = []

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from appliance.motion.recording import FRAME_RATE_HZ
+from appliance.motion.series import blur, length, median, windows
 from appliance.motion.skeleton import Floats
 from appliance.motion.track import Part, Track
-from appliance.motion.series import blur, length, windows
 from appliance.protocol.tasks import Shape
 
 ARM = [Part.WRIST, Part.HAND, Part.ELBOW]
@@ -68,14 +68,14 @@ class Span:
 
 def home_of(paths_m: Floats) -> Floats:
     """The posture at the start."""
-    home: Floats = np.median(paths_m[:HOME_FRAMES], axis=0)
-    return home
+    return median(paths_m[:HOME_FRAMES])
 
 
 def arm_distance(shifts_m: Floats, trunk_weight: float = 0.0) -> Floats:
     """How far a posture is from another: the middle one of wrist, hand and elbow, so one may be wrong."""
     lengths = length(shifts_m[..., : Part.CHEST + 1, :])
-    arm = np.sort(lengths[..., ARM] * (1, 1, 1.2), axis=-1)[..., 1]
+    wrist, hand, elbow = lengths[..., Part.WRIST], lengths[..., Part.HAND], 1.2 * lengths[..., Part.ELBOW]
+    arm = np.maximum(np.minimum(wrist, hand), np.minimum(np.maximum(wrist, hand), elbow))
     return np.maximum(arm, trunk_weight * lengths[..., Part.CHEST])
 
 
@@ -86,7 +86,7 @@ def find_outward(track: Track, shape: Shape) -> Span:
     shifts = blur(places, 2) - home
     goal = _find_goal(shifts, rule)
     last = min(goal + HOLD_FRAMES - 1, len(track) - 1)
-    held = np.median(places[max(goal - 3, 0) : last + 1], axis=0)
+    held = median(places[max(goal - 3, 0) : last + 1])
     onsets, onset_costs = _edges(
         places[: last + 1] - home, track.noise_m, ONSET_TRUNK_WEIGHT, rule.first_step_m
     )
@@ -97,8 +97,9 @@ def find_outward(track: Track, shape: Shape) -> Span:
     # Weighing every pair of edges, not picking the best, keeps the time steady under small changes.
     costs = onset_costs[:, None] + end_costs + np.log(np.maximum(ends - onsets[:, None], SHORTEST_FRAMES))
     weights = np.exp((costs.min() - costs) / _SOFTNESS)
-    onset = min(float(np.average(onsets, weights=weights.sum(axis=1))), len(track) - 1 - SHORTEST_FRAMES)
-    end = float(np.average(ends, weights=weights.sum(axis=0)))
+    weights /= weights.sum()
+    onset = min(float(weights.sum(axis=1) @ onsets), len(track) - 1 - SHORTEST_FRAMES)
+    end = float(weights.sum(axis=0) @ ends)
     end = max(end, onset + SHORTEST_FRAMES)
     return Span(onset, end, max(_find_way_back(shifts), last, round(end)))
 

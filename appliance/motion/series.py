@@ -1,43 +1,77 @@
-"""Moving statistics along the first axis and vector lengths along the last.
+"""Statistics along the first axis and vector lengths along the last.
 
-They are in numpy alone so that scoring starts quickly.
+They are in numpy alone, since importing scipy would double the time that scoring one file takes, and they
+avoid numpy's general routines, whose overhead is most of the cost on a few hundred frames.
 """
 
+from functools import cache
+
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from appliance.motion.skeleton import Floats
 
+_XYZ = np.ones(3)
 
-def windows(values: Floats, half: int) -> Floats:
-    """Each frame with `half` frames on either side, on a new last axis. The ends are reflected."""
+
+def reflected(values: Floats, half: int) -> Floats:
+    """The series with `half` frames mirrored onto each end."""
     count = len(values)
+    if count > half:
+        return np.concatenate([values[half:0:-1], values, values[-2 : -half - 2 : -1]])
     period = max(2 * count - 2, 1)
     index = np.arange(-half, count + half) % period
-    return sliding_window_view(values[np.minimum(index, period - index)], 2 * half + 1, axis=0)
+    return values[np.minimum(index, period - index)]
 
 
-def moving_midmean(values: Floats, half: int, keep: int = 0) -> Floats:
-    """The mean of the median and the `keep` values on either side of it."""
-    ordered = np.sort(windows(values, half), axis=-1)
-    middle: Floats = ordered[..., half - keep : half + keep + 1].mean(axis=-1)
+def windows(values: Floats, half: int) -> Floats:
+    """A view of each frame with `half` frames on either side, on a new last axis. The ends are reflected."""
+    padded = np.ascontiguousarray(reflected(values, half))
+    return np.ndarray(
+        (*values.shape, 2 * half + 1), padded.dtype, padded, 0, (*padded.strides, padded.strides[0])
+    )
+
+
+def median(values: Floats) -> Floats:
+    ordered = np.sort(values, axis=0)
+    middle: Floats = (ordered[len(values) // 2] + ordered[(len(values) - 1) // 2]) / 2
     return middle
+
+
+def moving_median(values: Floats, half: int) -> Floats:
+    """Softened, as the mean of the middle three, so that it does not leap between two crowds of values."""
+    ordered = windows(values, half).astype(np.float32)
+    ordered.sort()
+    return (ordered[..., half - 1] + ordered[..., half] + ordered[..., half + 1]).astype(np.float64) / 3
 
 
 def blur(values: Floats, sigma_frames: float) -> Floats:
     """A Gaussian mean."""
+    kernel = _gaussian(sigma_frames)
+    blurred: Floats = windows(values.reshape(len(values), -1), len(kernel) // 2) @ kernel
+    return blurred.reshape(values.shape)
+
+
+@cache
+def _gaussian(sigma_frames: float) -> Floats:
     half = int(np.ceil(2.5 * sigma_frames))
-    kernel = np.exp(-0.5 * (np.arange(-half, half + 1) / sigma_frames) ** 2)
-    blurred: Floats = windows(values, half) @ (kernel / kernel.sum())
-    return blurred
+    bell: Floats = np.exp(-0.5 * (np.arange(-half, half + 1) / sigma_frames) ** 2)
+    return bell / float(bell.sum())
+
+
+def dot(first: Floats, second: Floats) -> Floats:
+    product = first * second
+    sums: Floats = product.reshape(-1, 3) @ _XYZ
+    return sums.reshape(product.shape[:-1])
 
 
 def length(vectors: Floats) -> Floats:
-    """Euclidean length along the last axis."""
-    lengths: Floats = np.sqrt(np.einsum("...i,...i->...", vectors, vectors))
-    return lengths
+    return np.sqrt(dot(vectors, vectors))
 
 
 def unit(vectors: Floats) -> Floats:
-    """Directions along the last axis; a vector of no length stays zero."""
+    """Directions; a vector of no length stays zero."""
     return vectors / np.maximum(length(vectors), 1e-9)[..., None]
+
+
+def cross(first: Floats, second: Floats) -> Floats:
+    return first[..., [1, 2, 0]] * second[..., [2, 0, 1]] - first[..., [2, 0, 1]] * second[..., [1, 2, 0]]

@@ -1,8 +1,8 @@
 """A recording made ready for measuring: cleaned, evenly timed and in the person's own frame.
 
-The **body frame** is fixed in the room where the trunk was at the start: its origin is SpineShoulder, X points
-out to the tested side, Y up the spine and Z forwards. A left arm is thereby mirrored into a right one, and
-nothing measured in it depends on where the sensor stood.
+The **body frame** is fixed in the room where the trunk was at the start: its origin is SpineShoulder, X
+points out to the tested side, Y up the spine and Z forwards. A left arm is thereby mirrored into a right one,
+and nothing measured in it depends on where the sensor stood.
 """
 
 from dataclasses import dataclass
@@ -12,9 +12,9 @@ import numpy as np
 
 from appliance.motion.cleaning import drop_jumps, fill_gaps, remove_flicker, resample
 from appliance.motion.recording import FRAME_RATE_HZ, Recording
+from appliance.motion.series import cross, dot, length, median, unit
 from appliance.motion.skeleton import ARMS, Floats, Joint
 from appliance.motion.ssa import smooth_ssa
-from appliance.motion.series import length, unit
 from appliance.protocol.tasks import Arm
 
 START_S = 0.3
@@ -65,9 +65,9 @@ def make_track(recording: Recording, arm: Arm) -> Track:
     """Clean a recording in which each of `joints_of(arm)` was seen at least once."""
     times_s = recording.times_s
     measured = fill_gaps(times_s, recording.positions_m[:, joints_of(arm)])
-    start = np.median(measured[times_s <= times_s[0] + START_S], axis=0)
+    start = median(measured[times_s <= times_s[0] + START_S])
     axes = trunk_axes(start) * [[1], [1], [-1 if arm is Arm.RIGHT else 1]]
-    measured = (measured - start[Part.CHEST]) @ axes.T
+    measured = ((measured - start[Part.CHEST]).reshape(-1, 3) @ axes.T).reshape(measured.shape)
     places = remove_flicker(times_s, measured)
     travel = drop_jumps(times_s, places, LASTING_JUMP_M)
     even_s = times_s[0] + np.arange(int(recording.duration_s * FRAME_RATE_HZ + 1.01)) / FRAME_RATE_HZ
@@ -78,11 +78,11 @@ def make_track(recording: Recording, arm: Arm) -> Track:
 
 
 def trunk_axes(parts_m: Floats) -> Floats:
-    """Rows out, up and forward for (..., parts, 3): up from SpineMid to SpineShoulder, out along the shoulders.
+    """Rows out (along the shoulders), up (SpineMid to SpineShoulder) and forward, for (..., parts, 3).
 
     That is in the body frame. In camera space the third row points backwards for a right arm.
     """
     up = unit(parts_m[..., Part.CHEST, :] - parts_m[..., Part.SPINE, :])
     across = parts_m[..., Part.SHOULDER, :] - parts_m[..., Part.OTHER_SHOULDER, :]
-    out = unit(across - up * (across * up).sum(axis=-1, keepdims=True))
-    return np.stack([out, up, np.cross(out, up)], axis=-2)
+    out = unit(across - up * dot(across, up)[..., None])
+    return np.stack([out, up, cross(out, up)], axis=-2)

@@ -83,7 +83,7 @@ class Task:
 
 
 def _parse(row: dict[str, Any]) -> Task:
-    typed = {
+    typed: dict[str, Any] = {
         "seat": Seat(row["seat"]),
         "start": Start(row["start"]),
         "props": tuple(row["props"]),

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from appliance.motion.analysis import FEATURE_VERSION, Analysis, analyse
-from appliance.motion.recording import Recording
+from appliance.motion.recording import Recording, SensorKind
 from appliance.protocol.summary import BEST_FAS, Status
 from appliance.protocol.tasks import TIME_LIMIT_S, Arm, Task
 from appliance.scoring.net import LOWEST_DONE_FAS, given_done
@@ -59,7 +59,9 @@ def score_trial(model: Model, recording: Recording, task: Task, arm: Arm, attemp
     score = _timed(score, analysis, attempt)
     if (score.outcome.time_s or 0) > TIME_LIMIT_S:
         return _unable(score, attempt, 1, f"the task took more than {TIME_LIMIT_S:.0f} s")
-    score = _rated(replace(score, status=Status.DONE, time_approximate=not task.seen), model, analysis)
+    # Without depth, the part of a reach that comes towards the camera is hard to see.
+    approximate = not task.seen or recording.sensor is SensorKind.CAMERA
+    score = _rated(replace(score, status=Status.DONE, time_approximate=approximate), model, analysis)
     if attempt.capped:
         why = "the other arm helped" if attempt.helped else f"it took {attempt.tries} tries"
         return replace(_ruled(score, LOWEST_DONE_FAS), reasons=(why, *score.reasons)[:MOST_REASONS])

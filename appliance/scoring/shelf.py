@@ -13,7 +13,7 @@ _HISTORY = "history.json"
 
 
 def check_destination(folder: Path) -> None:
-    """Refuse early a place where a package would not fit, or would replace one that scores are named after."""
+    """Refuse early a place that is no folder, or holds a package that scores are named after."""
     if folder.exists() and not folder.is_dir():
         raise UserError(f"{folder}: not a folder")
     if folder.resolve() == SHIPPED.resolve() or (folder.parent / _HISTORY).exists():

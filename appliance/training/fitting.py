@@ -38,7 +38,8 @@ def make_inputs(
     # A few trials cannot show how many features vary together, so the covariance leans on the identity.
     shrinkage = min(_SHRINKAGE + len(names) / len(scores), 1)
     covariance = (1 - shrinkage) * scores.T @ scores / len(scores) + shrinkage * np.eye(len(names))
-    inputs = Inputs(tuple(names), knees, centres, scales, np.linalg.inv(covariance).round(_DIGITS), np.inf)
+    precision = np.linalg.inv(covariance).round(_DIGITS).astype(np.float64)
+    inputs = Inputs(tuple(names), knees, centres, scales, precision, np.inf)
     usual = np.percentile(inputs.novelty(scores), _NOVEL_PERCENTILE)
     return replace(inputs, novel_beyond=float(max(usual * (1 + shrinkage), np.sqrt(len(names)) + 2)))
 

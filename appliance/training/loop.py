@@ -77,9 +77,9 @@ def load_rated(
     sensor: SensorKind | None = None,
     progress: Progress = quiet,
 ) -> Dataset:
-    """The trials that a net rated and a therapist rated blind, of one kind of sensor: by default the commonest.
+    """The completed trials with a blind rating, of one kind of sensor: by default the commonest.
 
-    Each is measured afresh from its skeleton, and takes its task's rating. `visits` holds the visit and the arm.
+    Each is measured afresh from its skeleton, and takes its task's rating. Each arm counts as a visit.
     """
     rated = list(_rated_trials(store, origins))
     if not rated:
@@ -176,9 +176,10 @@ def _errors(labels: Ints, estimated: Ints) -> dict[str, float | None]:
 
 
 def _rated_people(store: Store, origins: Collection[str]) -> list[str]:
-    """Reads only as many of each person's ratings as it takes to find a blind one."""
+    """Reads only as many of a person's ratings as it takes to find a blind one."""
     rows = store.query(
-        f"""SELECT person FROM (SELECT DISTINCT person FROM visits WHERE origin IN ({marks(origins)})) AS people
+        f"""SELECT person
+        FROM (SELECT DISTINCT person FROM visits WHERE origin IN ({marks(origins)})) AS people
         WHERE EXISTS (
             SELECT 1 FROM records JOIN bodies USING (position)
             WHERE records.person = people.person AND kind = 'rating' AND origin IN ({marks(origins)})
@@ -215,8 +216,8 @@ def _well_covered(data: Dataset, store: Store) -> Dataset:
     data = data.where(np.isin(data.tasks, [task for task in people if people[task] >= FEWEST_PEOPLE_A_TASK]))
     if not len(data):
         raise UserError(
-            f"{store.folder}: too few ratings: no task has {FEWEST_PEOPLE_A_TASK} rated people besides the fifth "
-            "who are kept for comparing models"
+            f"{store.folder}: too few ratings: no task has {FEWEST_PEOPLE_A_TASK} rated people "
+            "besides the fifth who are kept for comparing models"
         )
     return data
 

@@ -6,7 +6,7 @@ and is left out of the errors and kappa, which need a number.
 """
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from appliance.motion.skeleton import Floats
 from appliance.protocol.summary import BEST_FAS
@@ -17,7 +17,7 @@ METRICS = ("accuracy", "f1", "sensitivity", "specificity", "auc", "mae", "rmse",
 _GAPS = np.abs(np.subtract.outer(np.arange(CLASSES), np.arange(CLASSES)))
 
 
-def estimates(probabilities: Floats) -> "np.ndarray[tuple[int, ...], np.dtype[np.int_]]":
+def estimates(probabilities: Floats) -> NDArray[np.int_]:
     return np.where(probabilities.any(axis=1), probabilities.argmax(axis=1), NOT_SCORED)
 
 
@@ -65,7 +65,7 @@ class Agreement:
                 _mean(2 * hits / (given + called)),
                 _mean(hits / given),
                 _mean(1 - (called - hits) / (total - given)),
-                _mean(np.array([self._auc(label, weights) for label in present])),
+                _mean(np.array([self._auc(label, weights) for label in present.tolist()])),
                 (_GAPS * scored).sum() / scored.sum(),
                 np.sqrt((_GAPS**2 * scored).sum() / scored.sum()),
                 weighted_kappa(confusion),

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
+from appliance.training.dataset import Ints
 from appliance.training.evaluation import Evaluation
 from appliance.training.metrics import NOT_SCORED, estimates
 
@@ -27,7 +28,7 @@ def draw_all(evaluation: Evaluation, report: dict[str, Any], folder: Path) -> li
     return [folder / f"{name}.png" for name in figures]
 
 
-def _confusion(counts: "np.ndarray[Any, Any]") -> Figure:
+def _confusion(counts: Ints) -> Figure:
     rows = np.flatnonzero(counts.any(axis=1))
     columns = np.union1d(rows, np.flatnonzero(counts.any(axis=0)))
     shown = counts[np.ix_(rows, columns)]

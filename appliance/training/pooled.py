@@ -1,7 +1,7 @@
 """Our method: one net for all tasks, on the measures that a Kinect resolves.
 
-A task has only a few trials for each person, so every task's trials train one net, after each feature has been
-put on a log scale and centred by task. The net's hidden layer joins a linear classifier, which is hard to
+A task has only a few trials for each person, so every task's trials train one net, with each feature
+on a log scale and centred by task. The net's hidden layer joins a linear classifier, which is hard to
 beat on few people, with a small perceptron, which gains on it as ratings grow. Its temperature comes from
 people held out of a trial run, so that its confidence is calibrated.
 """
@@ -36,7 +36,7 @@ from appliance.training.tflite import FloatNet
 RELIABLE = ("movement_time_s", "mean_speed_m_s", "path_length_m", "trunk_mean_m", "trunk_max_m")
 LINEAR_C = 0.03
 HIDDEN_UNITS = 16
-PERCEPTRON_PENALTY = 25.0
+PERCEPTRON_PENALTY = 60.0
 PERCEPTRON_SHARE = 0.3
 CALIBRATION_FOLDS = 3
 _INT8_COPIES = 4

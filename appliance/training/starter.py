@@ -1,4 +1,4 @@
-"""The shipped model: simulated people, model-labelled by a rubric, and some real healthy clips as 5s.
+"""The shipped model: simulated people and some real healthy clips, model-labelled by a rubric.
 
 Acted impairment is far slower than real patients on the simple tasks, so acted labels never train it.
 """
@@ -23,8 +23,8 @@ from appliance.simulation.paths import Setting
 from appliance.simulation.people import Person, Severity, draw_person
 from appliance.simulation.performance import Outcome, Truth
 from appliance.simulation.trials import Options, SimulatedTrial, simulate_trial
-from appliance.training.dataset import PARALLEL_FROM, Dataset, Example, labelled_clips
-from appliance.training.train import DEFAULT_METHOD, assemble, fit, pseudonyms
+from appliance.training.dataset import PARALLEL_FROM, Dataset, Example, labelled_clips, measure_clips
+from appliance.training.train import DEFAULT_METHOD, agreement, assemble, fit, pseudonyms
 from appliance.training.workers import Progress, quiet, run_all
 
 MIX = {Severity.HEALTHY: 0.3, Severity.MILD: 0.35, Severity.MODERATE: 0.25, Severity.SEVERE: 0.1}
@@ -80,7 +80,11 @@ def train_starter(manifest: Path, people: int, seed: int, progress: Progress = q
         [c for c in clips if c.label == BEST_FAS and c.person in real], people, seed, progress
     )
     about = {"source": SOURCE, "seed": seed, "real_people": real, "seen": sorted(pseudonyms(real))}
-    return assemble(data, fit(data, DEFAULT_METHOD, seed), DEFAULT_METHOD, about)
+    fitted = fit(data, DEFAULT_METHOD, seed)
+    others = measure_clips(manifest, [clip for clip in clips if clip.person not in real], progress)
+    on_others = round(agreement(fitted, Dataset.of(others, str(manifest))), 4)
+    model = assemble(data, fitted, DEFAULT_METHOD, about)
+    return replace(model, metrics=model.metrics | {"int8_agrees_with_float_on_unseen_real_clips": on_others})
 
 
 def starter_data(healthy: list[Clip], people: int, seed: int, progress: Progress = quiet) -> Dataset:
@@ -92,7 +96,7 @@ def starter_data(healthy: list[Clip], people: int, seed: int, progress: Progress
 
 
 def _slow_down(clip: Clip) -> list[Example]:
-    """A healthy clip twice as a 5, and played slower as the rubric rates it.
+    """A healthy clip, twice as it is and then played slower, rated by its time; as it is, never under 4.
 
     Were every real clip a 5, the net would learn to pass whoever is real.
     """
@@ -104,9 +108,8 @@ def _slow_down(clip: Clip) -> list[Example]:
             (recording.times_s - recording.times_s[0]) * factor, recording.positions_m, times_s
         )
         analysis = analyse(Recording.of(times_s, positions_m), clip.task, clip.arm)
-        label = (
-            BEST_FAS if factor == 1 else _rate(analysis.features.get("movement_time_s", 0), healthy_s, 0, 0)
-        )
+        label = _rate(analysis.features.get("movement_time_s", 0), healthy_s, 0, 0)
+        label = max(label, BEST_FAS - 1) if factor == 1 else label
         examples.append(Example.of(analysis, clip.person, "", clip.task.number, label, recording.sensor))
     return [examples[0], *examples]
 

@@ -12,8 +12,9 @@ _HEADINGS = ("Accuracy", "F1", "Sens.", "Spec.", "AUC", "MAE", "RMSE", "Kappa")
 def describe_evaluation(report: dict[str, Any]) -> Iterator[str]:
     data, overall = report["data"], report["overall"]
     yield (
-        f"Method {report['method']}: {data['trials']} trials of {data['people']} people, in {report['folds']} "
-        f"folds by person, through the int8 model. {report['not_scored']} not scored, which counts as wrong.\n"
+        f"Method {report['method']}: {data['trials']} trials of {data['people']} people, "
+        f"in {report['folds']} folds by person, through the int8 model. "
+        f"{report['not_scored']} not scored, which counts as wrong.\n"
     )
     ends = [
         [name, *(_number((overall["intervals"][metric] or [None, None])[end]) for metric in METRICS)]
@@ -41,7 +42,8 @@ def describe_model(model: Model) -> Iterator[str]:
     if unmeasured := training["trials_not_measured"]:
         yield f"{unmeasured} of those trials showed no movement that could be measured, and were left out"
     for task, chosen in model.metrics.get("selection", {}).items():
-        yield f"T{task}: best {', '.join(chosen['kept'][:3])}; dropped {', '.join(chosen['dropped']) or 'none'}"
+        best, dropped = ", ".join(chosen["kept"][:3]), ", ".join(chosen["dropped"])
+        yield f"T{task}: best {best}; dropped {dropped or 'none'}"
 
 
 def describe_decision(

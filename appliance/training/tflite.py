@@ -10,6 +10,7 @@ from typing import Any
 import flatbuffers
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
+from numpy.typing import NDArray
 
 from appliance.motion.skeleton import Floats
 from appliance.scoring.inputs import INPUT_LIMIT
@@ -126,9 +127,9 @@ class _Graph:
         builder.Finish(model.Pack(builder), file_identifier=b"TFL3")
         return bytes(builder.Output())
 
-    def _constant(self, name: str, values: "np.ndarray[Any, Any]", kind: int, scales: Floats) -> int:
+    def _constant(self, name: str, values: NDArray[Any], kind: int, scales: Floats) -> int:
         buffer = schema.BufferT()
-        buffer.data = np.frombuffer(values.tobytes(), np.uint8)
+        buffer.data = list(values.tobytes())
         self._buffers.append(buffer)
         return self._tensor(name, list(values.shape), kind, scales.tolist(), 0, len(self._buffers) - 1)
 

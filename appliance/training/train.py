@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from appliance.errors import UserError
@@ -84,7 +85,7 @@ def agreement(fitted: Sequence[Fitted], data: Dataset) -> float:
     return float(np.concatenate(same).mean())
 
 
-def _rows(net: Net, data: Dataset) -> "np.ndarray[Any, np.dtype[np.bool_]]":
+def _rows(net: Net, data: Dataset) -> NDArray[np.bool_]:
     return data.measured & np.isin(data.tasks, list(net.inputs.centres))
 
 
@@ -116,8 +117,9 @@ def _known_answers(model: Model, data: Dataset) -> list[dict[str, Any]]:
     answers = []
     for net in model.nets:
         task = min(net.inputs.centres)
-        values = np.ma.masked_invalid(data.columns(net.inputs.names)[data.tasks == task])
-        medians = np.ma.median(values, axis=0).filled(0).round(4).tolist()
+        values = data.columns(net.inputs.names)[data.tasks == task]
+        values[:, np.isnan(values).all(axis=0)] = 0
+        medians = np.nanmedian(values, axis=0).round(4).tolist()
         features = dict(zip(net.inputs.names, medians, strict=True))
         answers.append({"task": task, "features": features, "probabilities": model.answer(task, features)})
     return answers

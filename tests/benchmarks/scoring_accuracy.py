@@ -1,4 +1,4 @@
-"""The shipped model's figures in docs/validation.md: python -m tests.benchmarks.scoring_accuracy [MODEL_DIR]"""
+"""The shipped model's figures: python -m tests.benchmarks.scoring_accuracy [MODEL_DIR]"""
 
 import sys
 from collections import Counter
@@ -141,14 +141,17 @@ def patients_files(model):
     recordings = map(read_recording, sorted((REAL_DATA / "irds").glob("*.csv")))
     scores = [score_trial(model, recording, TASKS[6], arm) for recording in recordings for arm in Arm]
     sound = all(value is None or np.isfinite(value) for score in scores for value in score.features.values())
-    return {"patients' files, both arms": dict(Counter(score.status.value for score in scores)), "finite or null": sound}
+    return {
+        "patients' files, both arms": dict(Counter(score.status.value for score in scores)),
+        "finite or null": sound,
+    }
 
 
 def main():
     model = load_model(Path(sys.argv[1]) if sys.argv[1:] else None)
     clips = unseen_clips(model)
     print(f"{model.name} on {len(clips)} clips of people that it has not seen")
-    figures = real_figures(model, clips) | same_score_shares(model, clips)
+    figures = model.metrics | real_figures(model, clips) | same_score_shares(model, clips)
     for name, value in (
         figures | simulated_figures(model) | repetitions_found() | patients_files(model)
     ).items():

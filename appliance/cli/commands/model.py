@@ -88,7 +88,7 @@ def rescore(origin: Origins = None, data: Data = None) -> None:
 def starter(
     manifest: Annotated[Path, typer.Option(metavar="CSV", help="Real clips; only healthy ones are used.")],
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write the package.")],
-    people: Annotated[int, typer.Option(min=2, help="How many people to simulate.")] = 600,
+    people: Annotated[int, typer.Option(min=2, help="How many people to simulate.")] = 400,
     seed: Seed = 0,
 ) -> None:
     """Rebuild the shipped model from simulated people and real healthy clips."""

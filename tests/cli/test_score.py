@@ -1,0 +1,85 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+from appliance.motion.files import format_csv
+from tests.journeys.known_reach import reach, save
+from tests.motion.test_analysis import THREE
+
+T5 = ("--task", 5, "--arm", "right")
+
+
+def lines(ran):
+    return [json.loads(line) for line in ran.out.splitlines()]
+
+
+def test_json_is_one_object_a_trial(wmft, tmp_path):
+    ran = wmft("score", save(reach(), tmp_path / "a.csv"), *T5, "--json")
+    [line] = lines(ran)
+    assert (ran.status, ran.err) == (0, "")
+    assert (line["task"], line["arm"], line["status"], line["fas"]) == (5, "right", "done", 5)
+    assert line["file"].endswith("a.csv") and len(line["probabilities"]) == 6
+    assert line["movement_time_s"] == line["features"]["movement_time_s"] == pytest.approx(0.5, abs=0.1)
+    assert line["z_task"] < 1.645
+
+
+def test_words_say_what_is_measured_and_what_estimated(wmft, tmp_path):
+    out = wmft("score", save(reach(2.6, lean_m=0.08), tmp_path / "a.csv"), *T5).out
+    assert "s (measured), FAS 3 (estimated" in out and "trunk moved 8 cm" in out
+
+
+def test_repetitions(wmft, tmp_path):
+    ran = wmft("score", save(THREE, tmp_path / "a.csv"), *T5, "--repetitions", 3, "--json")
+    assert [line["repetition"] for line in lines(ran)] == [1, 2, 3]
+    assert [line["onset_s"] for line in lines(ran)] == pytest.approx([1, 4.5, 9], abs=0.15)
+
+
+def test_a_bad_row_is_reported_and_the_others_are_scored(wmft, tmp_path):
+    save(reach(), tmp_path / "a.csv")
+    rows = ["file,task,arm", "a.csv,5,right", "gone.csv,5,right", "a.csv,99,right", "a.csv,5,left"]
+    (tmp_path / "m.csv").write_text("\n".join(rows))
+    ran = wmft("score", "--manifest", tmp_path / "m.csv", "--json")
+    assert [(line["file"], line["status"]) for line in lines(ran)] == [("a.csv", "done"), ("a.csv", "unable")]
+    gone, no_task = ran.err.splitlines()
+    assert (
+        ran.status == 2
+        and "line 3" in gone
+        and "gone.csv" in gone
+        and "line 4: there is no task 99" in no_task
+    )
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (("--task", 16, "--arm", "left"), "no task 16"),
+        (("--task", 5), "--task and --arm"),
+        ((*T5, "--model", "nowhere"), "model.json"),
+        ((*T5, "--repetitions", 0), "outside 1-100"),
+        ((*T5, "--repetitions", 2), "a.csv: holds 1 outward"),
+    ],
+)
+def test_bad_input_gets_one_line_and_status_2(wmft, tmp_path, options, cause):
+    ran = wmft("score", save(reach(), tmp_path / "a.csv"), *options)
+    assert (ran.status, ran.out, ran.err.count("\n")) == (2, "", 1)
+    assert cause in ran.err
+
+
+def test_scoring_imports_nothing_that_it_does_not_need(tmp_path):
+    (tmp_path / "a.csv").write_text(format_csv(reach()))
+    command = [
+        sys.executable,
+        "-X",
+        "importtime",
+        "-m",
+        "appliance",
+        "score",
+        tmp_path / "a.csv",
+        *map(str, T5),
+    ]
+    ran = subprocess.run(command, capture_output=True, text=True, check=True)
+    imported = {line.rpartition("|")[2].strip().partition(".")[0] for line in ran.stderr.splitlines()}
+    assert "numpy" in imported
+    assert not imported & {"scipy", "sklearn", "pygame", "rich", "sqlite3", "matplotlib", "av"}

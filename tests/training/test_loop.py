@@ -1,0 +1,89 @@
+"""The learning loop on simulated ratings, through the commands."""
+
+import json
+import uuid
+
+import numpy as np
+import pytest
+
+from appliance.records import people, visits
+from appliance.records.kinds import Origin
+from appliance.records.store import Store
+from appliance.scoring.package import load_model
+from appliance.training import loop
+from appliance.training.train import pseudonyms
+from tests.training.labelled import rated_visit
+
+SHIPPED = load_model()
+SIMULATED = (Origin.SIMULATED,)
+
+
+@pytest.fixture(autouse=True)
+def seeded_ids(monkeypatch):
+    """Who is kept for judging depends on people's ids."""
+    rng = np.random.default_rng(0)
+    monkeypatch.setattr("appliance.records.store.uuid4", lambda: uuid.UUID(bytes=rng.bytes(16), version=4))
+
+
+def strict(duration_s, _):
+    """A therapist who rates a step lower than the shipped model."""
+    return 4 if duration_s < 1 else 3 if duration_s < 2.5 else 2
+
+
+def perverse(duration_s, person):
+    """Rates those who train backwards, and the judges as before."""
+    return strict(duration_s, person) if loop.is_judge(person) else 6 - strict(duration_s, person)
+
+
+def test_a_better_model_is_adopted_a_worse_one_refused_and_one_command_rolls_back(wmft, tmp_path):
+    data, rng = ("--data", tmp_path / "hub"), np.random.default_rng(0)
+    train = ("train", "--out", tmp_path / "candidate", "--origin", "simulated", "--if-due", "--json", *data)
+
+    def current():
+        return json.loads(wmft("model", "show", "--json", *data).out)
+
+    with Store.open(tmp_path / "hub") as store:
+        rated = [rated_visit(store, SHIPPED, rng, strict) for _ in range(49)]
+        rated_visit(store, SHIPPED, rng, strict, blind=False)
+        assert json.loads(wmft(*train).out) == {"due": False, "rated_people": 49, "newly_rated": 49}
+        rated.append(rated_visit(store, SHIPPED, rng, strict))
+        assert "no live visit has a blind rating" in wmft("train", "--out", tmp_path / "candidate", *data).err
+
+        adopted = json.loads(wmft(*train).out)["decision"]
+        assert (adopted["action"], adopted["previous"]) == ("adopted", SHIPPED.name)
+        assert adopted["figures"]["candidate"]["mae"] < 0.1 < adopted["figures"]["current"]["mae"]
+        assert current()["model"] == adopted["model"] and not loop.status(store, SIMULATED).due
+        judges = [person for person, _ in rated if loop.is_judge(person)]
+        assert len(judges) == adopted["figures"]["people"]
+        assert not set(pseudonyms(judges)) & set(current()["training"]["seen"])
+        assert load_model(tmp_path / "candidate").net_for(9).tflite == SHIPPED.net_for(9).tflite
+
+        assert "Scored 102 trials" in wmft("model", "rescore", "--origin", "simulated", *data).out
+        assert "Scored 0 trials" in wmft("model", "rescore", "--origin", "simulated", *data).out
+        assert visits.load_visit(store, rated[0][1]).models == [SHIPPED.name, adopted["model"]]
+
+        for _ in range(70):
+            rated_visit(store, SHIPPED, rng, perverse)
+        refused = json.loads(wmft(*train).out)["decision"]
+        assert refused["action"] == "refused" and current()["model"] == adopted["model"]
+        assert refused["figures"]["candidate"]["mae"] > refused["figures"]["current"]["mae"]
+
+    assert SHIPPED.name in wmft("model", "rollback", *data).out
+    assert [each["action"] for each in current()["decisions"]] == ["rolled_back", "refused", "adopted"]
+    assert "Refused: " in wmft("model", "show", *data).out
+    assert (
+        adopted["model"]
+        in wmft("model", "install", tmp_path / "hub" / "models" / adopted["model"], *data).out
+    )
+
+
+def test_too_few_judges_keep_the_current_model_and_duplicates_count_once(wmft, tmp_path):
+    rng = np.random.default_rng(1)
+    with Store.open(tmp_path) as store:
+        rated = [rated_visit(store, SHIPPED, rng, strict)[0] for _ in range(12)]
+        people.merge(store, rated[0], rated[1])
+        assert loop.status(store, SIMULATED).rated_people == 11
+        decision = loop.retrain(store, SIMULATED)
+    assert decision.action == "refused" and "are needed to compare" in decision.figures["why"]
+    figures = json.loads(wmft("evaluate", "--origin", "simulated", "--json", "--data", tmp_path).out)
+    assert figures["folds"] == 11
