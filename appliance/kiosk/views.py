@@ -59,6 +59,8 @@ class Icon(StrEnum):
     USB = auto()
     BACKUP = auto()
     POWER = auto()
+    CLOCK = auto()
+    REPEAT = auto()
 
 
 class Tone(StrEnum):

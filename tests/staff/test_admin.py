@@ -9,10 +9,11 @@ import pytest
 
 from appliance.kiosk.staff import clock
 from appliance.kiosk.staff.desk import Request
+from appliance.kiosk.staff.dialogue import IDLE_S
 from appliance.records import people, visits
 from appliance.records.backup import back_up
 from appliance.records.codes import format_code
-from appliance.records.database import DATABASE, set_aside_copies
+from appliance.records.database import DATABASE, mark_damaged, set_aside_copies
 from appliance.records.kinds import Origin
 from appliance.settings import Centre
 from appliance.sync.kiosk_side import KioskSide
@@ -84,7 +85,7 @@ def test_pairing_and_syncing_by_network(counter, person, world):
 def test_an_export_goes_to_the_stick_that_is_chosen(counter, person, stick, sticks, tmp_path):
     sticks.insert(0, tmp_path / "another")
     counter.sign_in_as_admin()
-    counter.tap("Export to a stick", "Tables (1.5)", "2: usb")
+    counter.tap("Export to a stick", "CSV, decimal point", "2: usb")
     assert "Visits exported: 1" in counter.words
     (table,) = stick.glob("wmft-export-*/visits.csv")
     assert len(list(csv.DictReader(table.read_text(encoding="utf-8-sig").splitlines()))) == 1
@@ -170,6 +171,33 @@ def test_the_admin_is_led_through_a_restore_that_says_what_was_lost(counter, per
     assert [copy.read_bytes() for copy in set_aside_copies(counter.folder)] == [rubbish]
 
 
+def test_damage_that_is_met_while_running_is_told_and_can_be_mended(counter, person):
+    back_up(counter.store)
+    mark_damaged(counter.folder, "a page is unsound")
+    counter.sign_in()
+    counter.tap("What needs doing")
+    assert "The records are damaged" in counter.words
+    counter.tap("Back", "Admin")
+    counter.key_in(ADMIN_PIN)
+    counter.tap("Backups", "Restore", "Yes")
+    counter.restart()
+    counter.tap("Admin")
+    counter.key_in(ADMIN_PIN)
+    counter.tap("This kiosk's own backup")
+    assert "No record is known to be lost" in counter.words
+
+
+def test_a_restore_that_the_admin_walks_away_from_gives_the_kiosk_back(counter, person):
+    counter.sign_in_as_admin()
+    counter.tap("Backups", "Restore", "Yes")
+    counter.restart()
+    counter.key_in(ADMIN_PIN)
+    counter.step(seconds=IDLE_S + 1)
+    assert counter.station.request is Request.RESTART
+    counter.restart()
+    assert people.everyone(counter.store) == [person.id]
+
+
 def test_the_admin_can_close_the_kiosk(counter):
     counter.sign_in_as_admin()
     counter.tap("Close the kiosk", "No")
@@ -211,6 +239,7 @@ def test_after_a_long_closure_staff_confirm_the_date_and_tests_go_on(counter, pe
     counter.sign_in()
     assert "The last record was made on" in counter.words
     counter.tap("Back", "What needs doing", "Check the clock", "Yes")
+    assert "clock" not in counter.words
     assert visits.clock_doubt(counter.store) is None
     assert len(visits.history(counter.store, person.id)) == 1
 

@@ -63,7 +63,7 @@ def test_a_new_kiosk_is_set_up_enrols_a_person_tests_them_and_prints_their_slip(
     counter.sign_in()
     counter.tap("Enrol a person", "Had a stroke")
     counter.key_in("1951")
-    counter.tap("Female", "Right-handed", f"{counter.subject.weak_arm.title()} arm")
+    counter.tap("Female", "Right hand", f"{counter.subject.weak_arm.title()} arm")
     counter.key_in("2025")
     counter.tap("March", "English", "Yes", "No", "Save")
     (person,) = people.everyone(counter.store)

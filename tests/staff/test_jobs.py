@@ -40,7 +40,7 @@ def test_a_healthy_volunteer_is_asked_for_no_stroke_and_for_their_own_consent(co
     counter.key_in("1066")
     assert "from 1900" in counter.words
     counter.key_in("1980")
-    counter.tap("Female", "Back", "Male", "Left-handed", "Español", "Yes", "Yes", "Yes")
+    counter.tap("Female", "Back", "Male", "Left hand", "Español", "Yes", "Yes", "Yes")
     assert people.everyone(counter.store) == []
     counter.tap("Save")
     profile = people.require_profile(counter.store, *people.everyone(counter.store))
@@ -214,12 +214,12 @@ def test_the_status_page_says_what_needs_doing(counter, person, printer, use_pri
     monkeypatch.setattr(space, "free_bytes", lambda folder: 10**6)
     counter.feed.health, counter.feed.problem = Health.MISSING, "no Kinect is connected; check its cable"
     counter.sign_in()
+    counter.wait_for("Things that need doing: 6")
     counter.tap("What needs doing")
     counter.wait_for("Put paper in")
     said = counter.words
-    for _ in range(2):
-        counter.tap("More")
-        said += counter.words
+    counter.tap("More")
+    said += counter.words
     for need in (
         "disk is full",
         "camera is not found",

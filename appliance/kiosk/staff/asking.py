@@ -18,7 +18,8 @@ Job = Callable[[], Awaitable[object]]
 
 CHOICES_A_PAGE = 8
 OPENABLE_ROWS_A_PAGE = 4
-LINES_A_PAGE = 3
+MESSAGES_A_PAGE = 5
+LONGEST_IN_A_ROW = 140  # characters
 
 
 @dataclass(frozen=True)
@@ -115,8 +116,13 @@ def warn(name: str, title: Text, *lines: Text) -> Ask[None]:
 
 
 def line_pages(view: View, lines: Sequence[Text], answers: Mapping[Choice, T]) -> list[Page[T]]:
-    """For messages of any number and length."""
-    return [Page(replace(view, lines=tuple(part)), answers) for part in in_pages(lines, LINES_A_PAGE)]
+    """Messages in ruled rows. One that is too long for a row gets a page of its own, after the others."""
+    long = [line for line in lines if len(line.render("en")) > LONGEST_IN_A_ROW]
+    rows = [(line,) for line in lines if line not in long]
+    views = [
+        replace(view, picture=Table((), tuple(part))) for part in in_pages(rows, MESSAGES_A_PAGE) if part
+    ]
+    return [Page(each, answers) for each in (*views, *(replace(view, lines=(line,)) for line in long))]
 
 
 def tell_all(view: View, lines: Sequence[Text]) -> Ask[None]:

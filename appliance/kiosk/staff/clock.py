@@ -37,13 +37,14 @@ async def check_clock(desk: Desk) -> None:
             lines.append(_("No test can start until this is settled."))
         tone = Tone.WARNING if doubt else Tone.CALM
         if now >= EARLIEST and await yes_or_no(
-            View("clock", _("Are this date and time right?"), tuple(lines), Icon.READY, tone=tone)
+            View("clock", _("Is the clock right?"), tuple(lines), Icon.CLOCK, tone=tone)
         ):
             break
         if now < EARLIEST:
             await warn("clock_early", _("The clock is wrong"), *lines)
         await _correct(desk, now.tzinfo if isinstance(now.tzinfo, ZoneInfo) else None)
     await desk.work(visits.confirm_clock, store, actor=desk.actor)
+    desk.context.services.try_again()
 
 
 async def _correct(desk: Desk, zone: ZoneInfo | None) -> None:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from appliance.kiosk.text import Text
 from appliance.kiosk.views import Choice, Icon, Table, Tone, View
 from appliance.records import people
 from appliance.records.codes import CODE_LENGTH, format_code
+from appliance.records.database import StoreError
 from appliance.records.status import store_status
 from appliance.records.stick_backup import SHORTEST_PASSPHRASE, back_up_to_stick
 from appliance.reports.exports.fhir import write_fhir
@@ -31,8 +33,8 @@ BACKUPS, EXPORT = _("Backups"), _("Export to a stick")
 COPY, ERASE = _("A person's own copy"), _("Erase a person")
 _NOT_ENCRYPTED = _("It is not encrypted: anyone who has the stick can read it.")
 _FORMATS: dict[Writer, Text] = {
-    write_csv: _("Tables (1.5)"),
-    write_csv_with_decimal_commas: _("Tables (1,5)"),
+    write_csv: _("CSV, decimal point"),
+    write_csv_with_decimal_commas: _("CSV, decimal comma"),
     write_fhir: Text.verbatim("FHIR R4"),
     write_trc: _("Skeletons (TRC)"),
 }
@@ -45,9 +47,11 @@ async def backups_page(desk: Desk) -> None:
     }
 
     async def page() -> Job:
-        table = Table((), backup_rows(await desk.work(store_status, desk.store)))
-        line = _("The kiosk backs itself up each day. Only a stick survives a broken disk.")
-        return await ask(View("backups", BACKUPS, (line,), table), jobs)
+        table = None
+        with suppress(StoreError):  # damaged records are what the restore is for
+            table = Table((), backup_rows(await desk.work(store_status, desk.store)))
+        lines = (_("The kiosk backs itself up each day."), _("Only a stick survives a broken disk."))
+        return await ask(View("backups", BACKUPS, lines, table), jobs)
 
     await menu(page)
 
@@ -136,7 +140,7 @@ async def own_copy(desk: Desk) -> None:
 async def erase(desk: Desk) -> None:
     profile = await by_code(desk, ERASE)
     title = _("Erase {code} for good?").fill(code=format_code(profile.code))
-    line = _("Their details, visits and videos go, from this kiosk's backups too.")
+    line = _("Their details, visits and videos all go.")
     if not await yes_or_no(View("erase", title, (line,), await summary(desk, profile), tone=Tone.WARNING)):
         return
     await Keypad(

@@ -19,13 +19,19 @@ EARLIEST_YEAR = 1900
 UNKNOWN = Choice(NOT_KNOWN, Icon.SKIP)
 BIRTH_YEAR, SEX, HANDEDNESS = _("Year of birth"), _("Sex"), _("Writing hand")
 WEAK_ARM, STROKE_MONTH, LANGUAGE = _("Weak arm"), _("Month of the stroke"), _("Language")
+RECORDING, VIDEO, VOLUNTEER = _("Recording"), _("Video"), _("Healthy volunteer")
 LANGUAGE_NAMES = {code: Text.verbatim(name) for code, name in LANGUAGES.items()}
 _SEXES = {Sex.FEMALE: _("Female"), Sex.MALE: _("Male"), None: NOT_KNOWN}
 _HANDS = {
-    Handedness.LEFT: _("Left-handed"),
-    Handedness.RIGHT: _("Right-handed"),
+    Handedness.LEFT: _("Left hand"),
+    Handedness.RIGHT: _("Right hand"),
     Handedness.BOTH: _("Both hands"),
     None: NOT_KNOWN,
+}
+_HANDED = {
+    Handedness.LEFT: _("Left-handed"),
+    Handedness.RIGHT: _("Right-handed"),
+    Handedness.BOTH: _HANDS[Handedness.BOTH],
 }
 _NO_STROKE = _("No stroke")
 _ARM_ORDERS = {
@@ -54,9 +60,7 @@ class Form:
         self.details = replace(self.details, birth_year=int(year) if year else None)
 
     async def sex(self) -> None:
-        view = View(
-            "sex", SEX, (_("Results are compared with those of similar healthy people."),), Icon.PERSON
-        )
+        view = View("sex", SEX, (_("For comparing with healthy people."),), Icon.PERSON)
         self.details = replace(self.details, sex=await pick(view, _SEXES, *[self.details.sex] * self.editing))
 
     async def handedness(self) -> None:
@@ -92,8 +96,9 @@ class Form:
 
     async def test_consent(self) -> None:
         lines = (
-            _("It is kept with their code, not their name. A therapist may look at it."),
-            _("If not, the kiosk asks them itself before any test."),
+            _("It is kept with their code, not their name."),
+            _("A therapist may look at it."),
+            _("On a no, the kiosk asks them before any test."),
         )
         view = View("consent_test", _("Do they agree to have their movement recorded?"), lines, Icon.CONSENT)
         self.consent = replace(self.consent, test=await yes_or_no(view))
@@ -105,8 +110,8 @@ class Form:
 
     async def volunteer_consent(self) -> None:
         lines = (
-            _("Their results help to show what is usual for healthy people."),
-            _("Only for someone with no stroke and no trouble with their arms."),
+            _("Their results show what is usual in health."),
+            _("Only with no stroke and no arm trouble."),
         )
         view = View("consent_volunteer", _("Do they agree to be a healthy volunteer?"), lines, Icon.CHART)
         self.consent = replace(self.consent, volunteer=await yes_or_no(view))
@@ -131,7 +136,10 @@ class Form:
 
     async def _tries(self) -> None:
         view = View(
-            "plan_tries", _("How many tries of each task?"), (_("Three give the surest result."),), Icon.READY
+            "plan_tries",
+            _("How many tries of each task?"),
+            (_("Three give the surest result."),),
+            Icon.REPEAT,
         )
         self.plan = replace(self.plan, trials=await pick(view, _TRIES, self.plan.trials))
 
@@ -147,7 +155,7 @@ class Form:
 
 def about(details: Person) -> Rows:
     born = str(details.birth_year) if details.birth_year else None
-    known = (born, details.sex and _SEXES[details.sex], details.handedness and _HANDS[details.handedness])
+    known = (born, details.sex and _SEXES[details.sex], details.handedness and _HANDED[details.handedness])
     person = joined([*filter(None, known), LANGUAGE_NAMES.get(details.language, details.language)])
     stroke: list[Text] = []
     if details.weak_arm:
@@ -158,12 +166,12 @@ def about(details: Person) -> Rows:
     return (_("Person"), person), (_("Stroke"), joined(stroke) if stroke else _NO_STROKE)
 
 
+def consents(consent: Consent) -> dict[Text, bool]:
+    return {RECORDING: consent.test, VIDEO: consent.video, VOLUNTEER: consent.volunteer}
+
+
 def agreed(consent: Consent) -> tuple[Text, Text]:
-    given = {
-        _("Recording"): consent.test,
-        _("Video"): consent.video,
-        _("Healthy volunteer"): consent.volunteer,
-    }
+    given = consents(consent)
     return _("Consent"), joined([name for name in given if given[name]] or [_("None given")])
 
 

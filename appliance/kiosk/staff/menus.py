@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from appliance.errors import UserError
+from appliance.kiosk import prompts
 from appliance.kiosk.staff import custody, people
 from appliance.kiosk.staff.asking import Ask, Job, Page, ask, attempt, menu, yes_or_no
 from appliance.kiosk.staff.clock import check_clock
@@ -20,6 +20,27 @@ from appliance.kiosk.views import Choice, Icon, View
 from appliance.records.visits import clock_doubt
 
 
+class _Headline:
+    """How much needs doing. The menu never waits for it: on a large store, the count takes a while."""
+
+    def __init__(self, desk: Desk) -> None:
+        self._desk = desk
+        self._survey = desk.threads.submit(survey, desk)
+        self._words = prompts.ONE_MOMENT
+
+    def refresh(self) -> None:
+        if self._survey.done():
+            self._survey = self._desk.threads.submit(survey, self._desk)
+
+    def words(self) -> Text:
+        if self._survey.done():
+            count = 1 if self._survey.exception() else len(to_do(self._desk, self._survey.result()))
+            self._words = (
+                _("Things that need doing: {count}").fill(count=count) if count else _("Nothing needs doing")
+            )
+        return self._words
+
+
 async def staff_menu(desk: Desk) -> None:
     """Only locking leaves it. A card that is scanned here opens its person."""
     jobs: dict[Choice, Job] = {
@@ -34,9 +55,15 @@ async def staff_menu(desk: Desk) -> None:
     def scanned(typed: str) -> Job:
         return partial(people.find, desk, typed)
 
-    async def page() -> Job:
-        view = View("staff_menu", _("Staff"), (await _headline(desk),))
-        return await Ask(lambda: [Page(view, jobs)], back=False, scanned=scanned)
+    headline = _Headline(desk)
+
+    def page() -> Ask[Job]:
+        headline.refresh()
+        return Ask(
+            lambda: [Page(View("staff_menu", _("Staff"), (headline.words(),)), jobs)],
+            back=False,
+            scanned=scanned,
+        )
 
     await attempt(partial(_check_doubtful_clock, desk))
     await menu(page)
@@ -45,15 +72,6 @@ async def staff_menu(desk: Desk) -> None:
 async def _check_doubtful_clock(desk: Desk) -> None:
     if await desk.work(clock_doubt, desk.store):
         await check_clock(desk)
-
-
-async def _headline(desk: Desk) -> Text:
-    """The menu opens even if the store cannot be read, since the way to the restore leads through it."""
-    try:
-        count = len(to_do(desk, await desk.work(survey, desk)))
-    except (UserError, OSError):
-        count = 1
-    return _("Things that need doing: {count}").fill(count=count) if count else _("Nothing needs doing")
 
 
 async def _admin_menu(desk: Desk) -> None:

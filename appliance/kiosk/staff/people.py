@@ -27,7 +27,7 @@ FIND = _("Find a person")
 
 async def enrol(desk: Desk) -> None:
     view = View("enrol", _("Who is being enrolled?"), (_("The kiosk keeps no names."),), Icon.ADD_PERSON)
-    healthy = await ask(view, {Choice(_("Had a stroke")): False, Choice(_("Healthy volunteer")): True})
+    healthy = await ask(view, {Choice(_("Had a stroke")): False, Choice(questions.VOLUNTEER): True})
     form = Form((await desk.work(desk.store.now)).date(), Person())
 
     async def save() -> None:
@@ -126,12 +126,14 @@ async def _correct(desk: Desk, profile: Profile) -> None:
 
 async def _consent(desk: Desk, profile: Profile) -> None:
     form = await _form_of(desk, profile)
-    kinds = {Choice(_("Recording")): form.test_consent, Choice(_("Video")): form.video_consent}
+    kinds = {questions.RECORDING: form.test_consent, questions.VIDEO: form.video_consent}
     if profile.consent.volunteer or not (profile.details.weak_arm or profile.details.stroke_month):
-        kinds[Choice(_("Healthy volunteer"))] = form.volunteer_consent
-    line = _("Withdrawing removes nothing that is already kept. The admin can erase a person.")
-    view = View("consent", _("Record or withdraw consent"), (line,), Table((), (agreed(profile.consent),)))
-    await (await ask(view, kinds))()
+        kinds[questions.VOLUNTEER] = form.volunteer_consent
+    given = questions.consents(profile.consent)
+    table = Table((), tuple((kind, _("Agreed") if given[kind] else _("Not agreed")) for kind in kinds))
+    lines = (_("Withdrawing removes nothing already kept."), _("The admin can erase a person."))
+    view = View("consent", _("Record or withdraw consent"), lines, table)
+    await (await ask(view, {Choice(kind): question for kind, question in kinds.items()}))()
     if form.consent != profile.consent:
         await desk.work(people.set_consent, desk.store, profile.id, form.consent, actor=desk.actor)
 

@@ -61,8 +61,9 @@ def weakness(role: Role, pin: str) -> Text | None:
 class Pins:
     """Each role has its own count of wrong tries, so knowing one PIN is no help in guessing the other."""
 
-    def __init__(self, folder: Path, now_s: Callable[[], float] = time.time) -> None:
-        self._path, self._now_s = folder / FILE_NAME, now_s
+    def __init__(self, folder: Path, now_s: Callable[[], float] | None = None) -> None:
+        origin_s = time.time() - time.monotonic()  # so that setting the clock forward ends no delay
+        self._path, self._now_s = folder / FILE_NAME, now_s or (lambda: origin_s + time.monotonic())
         self._tried: dict[str, _Lock] = {}  # by hash; it counts where a full disk cannot
 
     @property

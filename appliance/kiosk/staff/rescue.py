@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from appliance.kiosk.staff.asking import ask, attempt, pick, tell, tell_all, warn
-from appliance.kiosk.staff.desk import Desk, Request
+from appliance.kiosk.staff.desk import Desk
 from appliance.kiosk.staff.dialogue import GoBack
 from appliance.kiosk.staff.entering import Keyboard, masked, not_blank
 from appliance.kiosk.staff.pins import Role
@@ -25,7 +25,7 @@ _CODES_A_LINE = 8
 
 
 async def rescue(desk: Desk) -> None:
-    """While the records are damaged there is no way on but a restore. Otherwise Back restarts the kiosk."""
+    """For damage that was found at the start, or because the admin asked for it."""
     damaged = await desk.work(needs_restore, desk.folder)
     if damaged:
         lines = (_("No test can start. Please call the admin."), _("The damaged file is kept as it is."))
@@ -34,13 +34,11 @@ async def rescue(desk: Desk) -> None:
         )
     if await attempt(partial(sign_in, desk, Role.ADMIN)):
         await _offer(desk, damaged=damaged)
-    if not await desk.work(needs_restore, desk.folder):
-        desk.request = Request.RESTART
 
 
 async def _offer(desk: Desk, *, damaged: bool) -> None:
     lines = (
-        _("The backup is read first, then all that can be read from the present file."),
+        _("What can be read of the present file is kept too."),
         _("People who were erased here stay erased."),
     )
     sources = {FROM_HERE: False, FROM_A_STICK: True} if damaged else {FROM_A_STICK: True}
@@ -78,7 +76,7 @@ async def _backup_on_a_stick(desk: Desk) -> Path:
     if not places:
         await warn("no_backup", _("There is no backup on this stick"))
         raise GoBack
-    view = View("which_backup", _("Which backup?"), (_("Each name has its kiosk and its day."),))
+    view = View("which_backup", _("Which backup?"), (_("Each name has its kiosk and its day."),), Icon.USB)
     return await pick(view, {place: Text.verbatim(place.name.replace("_", " ")) for place in places})
 
 

@@ -26,6 +26,7 @@ from appliance.settings import Centre
 
 SETTINGS = _("Settings")
 _NAME, _TIME_ZONE, _CAMERA = _("The centre's name"), _("Time zone"), _("Camera")
+_CHOOSE_LANGUAGE = _("Choose the centre's language.")
 _DEVICES = {Device.KINECT: Text.verbatim("Kinect v2"), Device.CAMERA: _("Webcam")}
 _HEIGHTS = {
     "table_height_cm": (_("Height of the table"), _("From the floor to its top, in cm. Now: {now}.")),
@@ -49,7 +50,7 @@ async def settings_menu(desk: Desk) -> None:
     jobs: dict[Choice, Job] = {
         Choice(_NAME, Icon.EDIT): partial(_name, desk),
         Choice(LANGUAGE, Icon.LANGUAGE): partial(_language, desk),
-        Choice(_("Time zone and clock"), Icon.READY): partial(
+        Choice(_("Time zone and clock"), Icon.CLOCK): partial(
             in_turn, partial(_time_zone, desk), partial(check_clock, desk)
         ),
         Choice(_CAMERA, Icon.CAMERA): partial(_sensor, desk),
@@ -70,17 +71,14 @@ async def _change_centre(desk: Desk, **changes: object) -> None:
 
 
 async def _first_language(desk: Desk) -> None:
-    line = Text.verbatim(
-        " · ".join(_("Choose the centre's language.").render(code) for code in LANGUAGE_NAMES)
-    )
-    view = View("first_start", _("Set up this kiosk"), (line,), Icon.WELCOME)
-    await _use_language(
-        desk, await ask(view, {Choice(name): code for code, name in LANGUAGE_NAMES.items()}, back=False)
-    )
+    lines = tuple(Text.verbatim(_CHOOSE_LANGUAGE.render(code)) for code in LANGUAGE_NAMES)
+    view = View("first_start", _("Set up this kiosk"), lines, Icon.WELCOME)
+    answers = {Choice(name): code for code, name in LANGUAGE_NAMES.items()}
+    await _use_language(desk, await ask(view, answers, back=False))
 
 
 async def _language(desk: Desk) -> None:
-    view = View("centre_language", LANGUAGE, (_("Choose the centre's language."),), Icon.LANGUAGE)
+    view = View("centre_language", LANGUAGE, (_CHOOSE_LANGUAGE,), Icon.LANGUAGE)
     await _use_language(desk, await pick(view, LANGUAGE_NAMES, desk.context.home_language))
 
 
@@ -98,7 +96,7 @@ async def _name(desk: Desk) -> None:
 async def _time_zone(desk: Desk) -> None:
     zone = (await desk.work(Centre.load, desk.folder)).time_zone
     keep = _("Keep {zone}").fill(zone=city_of(zone)) if zone else _("Use this computer's")
-    view = View("time_zone", _TIME_ZONE, (_("Visits are dated in it."),), Icon.READY)
+    view = View("time_zone", _TIME_ZONE, (_("Visits are dated in it."),), Icon.CLOCK)
     if await ask(view, {Choice(_("Choose by city")): False, Choice(keep): True}):
         return
     view = View("city", _TIME_ZONE, (_("Type your country, or its capital, in English."),))
@@ -109,7 +107,9 @@ async def _time_zone(desk: Desk) -> None:
     labels = await desk.work(
         lambda: {z: Text.verbatim(f"{city_of(z)} {datetime.now(ZoneInfo(z)):%H:%M}") for z in zones}
     )
-    await _change_centre(desk, time_zone=await pick(View("zones", _("Which city has your time?")), labels))
+    await _change_centre(
+        desk, time_zone=await pick(View("zones", _("Which city has your time?"), picture=Icon.CLOCK), labels)
+    )
 
 
 async def _sensor(desk: Desk) -> None:

@@ -26,6 +26,7 @@ from appliance.kiosk.views import View
 from appliance.records.backup import back_up_if_due
 from appliance.records.database import StoreDamaged, StoreError
 from appliance.records.kinds import Origin, Person
+from appliance.records.restore import needs_restore
 from appliance.records.store import Store
 from appliance.sensors.interface import Feed, Frame
 from appliance.settings import Centre
@@ -86,7 +87,7 @@ class Station:
 
         def leave() -> Stage:
             desk.sign_out()
-            if desk.capture_is_stale:
+            if desk.capture_is_stale or (self._restoring and not needs_restore(desk.folder)):
                 desk.request = desk.request or Request.RESTART
             stays = (self._new or self._restoring) and desk.request is None
             return self._staff_area(go_home) if stays else go_home()

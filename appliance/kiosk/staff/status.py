@@ -120,7 +120,7 @@ async def status_page(desk: Desk) -> None:
         found = await desk.work(survey, desk)
         jobs: dict[Choice, Job] = {}
         if found.store.clock_doubt:
-            jobs[Choice(_("Check the clock"), Icon.READY)] = partial(check_clock, desk)
+            jobs[Choice(_("Check the clock"), Icon.CLOCK)] = partial(check_clock, desk)
         jobs[Choice(_("Details"), Icon.LIST)] = partial(_details, desk, found)
         if found.store.faults:
             jobs[Choice(_("This week's faults"), Icon.WARNING)] = partial(_faults, found.store)

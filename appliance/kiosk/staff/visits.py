@@ -26,6 +26,7 @@ from appliance.records.store import Store
 Row = tuple[str, Text, tuple[Text, ...]]  # a visit's id, its button's label, and its cells
 
 LONGEST_NOTE = 300
+_NUMBER = Text.verbatim("#")
 _HOW_IT_ENDED = _("How it ended")
 _ENDINGS = {
     Ending.FINISHED: _("Finished"),
@@ -61,7 +62,7 @@ async def today(desk: Desk) -> None:
         ]
 
     await desk.audit(Event.VIEWED, detail="today's visits")
-    header = (NOTHING, _("Time"), _("Code"), _("Tasks"), _HOW_IT_ENDED)
+    header = (_NUMBER, _("Time"), _("Code"), _("Tasks"), _HOW_IT_ENDED)
     await _list(desk, View("today", _("Today's visits")), header, rows)
 
 
@@ -72,7 +73,7 @@ async def history(desk: Desk, profile: Profile) -> None:
         ]
 
     await desk.audit(Event.VIEWED, profile.id, "history")
-    header = (NOTHING, _("Day"), _("Score"), _HOW_IT_ENDED)
+    header = (_NUMBER, _("Day"), _("Score"), _HOW_IT_ENDED)
     await _list(
         desk, View("history", _("Visits of {code}").fill(code=format_code(profile.code))), header, rows
     )
