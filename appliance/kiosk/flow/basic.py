@@ -15,7 +15,6 @@ from appliance.protocol.tasks import Arm
 
 T = TypeVar("T")
 
-BREATH_S = 0.4
 # A job that is done sooner is never mentioned, so the screen does not flash.
 QUICK_JOB_S = 0.6
 
@@ -54,7 +53,7 @@ class Notice(PatientStage):
         return self._then()
 
     def advance(self, now_s: float) -> Stage:
-        return self._then() if now_s >= self._context.told_s + BREATH_S else self
+        return self._then() if self._context.told else self
 
 
 class Question(PatientStage):

@@ -26,7 +26,7 @@ from appliance.records.kinds import CameraPlace
 from appliance.sensors.cues import MoveCamera
 
 MEASURE_OVER_S = 1.0
-HOLD_S = 1.5
+HOLD_S = 1.0
 
 
 def measure_place(context: Context, visit: Visit) -> CameraPlace | None:

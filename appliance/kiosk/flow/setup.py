@@ -39,18 +39,20 @@ def props_of(step: Step | None) -> list[str]:
 
 def _chores(step: Step, before: Step | None) -> Iterator[View]:
     task, arm = step.task, step.arm
+    to_clear = [prompts.CLEAR_TABLE] if props_of(before) and not props_of(step) else []
     if seat_changes(step, before):
         line = {
             Seat.SIDE: prompts.TABLE_ON[arm],
             Seat.FRONT: prompts.HELP_WITH_CHAIR,
             Seat.STANDING: prompts.STAFF_BESIDE_YOU,
         }[task.seat]
-        yield saying("seat", SeatPicture(task.seat, arm), prompts.SEAT[task.seat], line)
-    if props_of(step) != props_of(before):
-        chores = [prompts.PROPS[prop] for prop in props_of(step)] or [prompts.CLEAR_TABLE]
-        yield saying(
-            "props", TaskStill(task, arm), *chores, *([] if props_of(before) else [prompts.USE_GOOD_HAND])
-        )
+        yield saying("seat", SeatPicture(task.seat, arm), prompts.SEAT[task.seat], line, *to_clear)
+    elif to_clear:
+        yield saying("props", TaskStill(task, arm), *to_clear)
+    if props_of(step) and props_of(step) != props_of(before):
+        chores = [prompts.PROPS[prop] for prop in props_of(step)]
+        view = saying("props", TaskStill(task, arm), *chores, prompts.USE_GOOD_HAND)
+        yield replace(view, speech=tuple(chores)) if props_of(before) else view
 
 
 def instruction(context: Context, step: Step, then: Then) -> Stage:

@@ -18,7 +18,7 @@ from appliance.kiosk.watch.start import STILL_FOR_S, EarlyWatch, Rest, is_back, 
 from appliance.protocol.tasks import Arm
 from appliance.sensors.cues import TakePlace
 
-WAIT_FOR_GO_S = (1.0, 2.2)
+WAIT_FOR_GO_S = (1.0, 2.0)
 UNSEEN_S = 1.5
 # The instruction has named the start position, so it is said again only to someone who does not find it.
 REMIND_AFTER_S = 3.0
