@@ -1,5 +1,6 @@
 """The pages in Debian's Chromium. Set WMFT_PICTURES to a folder to keep a picture of each."""
 
+import shutil
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -28,6 +29,7 @@ def site(tmp_path_factory):
         kiosk = world.kiosk("Northside")
         report_fault(kiosk.store, "printer", f"Out of paper {MARKUP}")
         world.round(kiosk)
+        store.query("UPDATE sync_kiosks SET cloned = 1")
         details = replace(making.DETAILS, stroke_month="2026-02")
         for number in range(6):
             person = people.enrol(store, details, Consent(test=True, video=True))
@@ -42,7 +44,9 @@ def site(tmp_path_factory):
         visits.add_note(store, earlier, Note(MARKUP))
         visits.add_rating(store, earlier, Rating(5, Arm.LEFT, 3, "second", False, MARKUP))
         url = world.enter_context(clinic.serving(store.folder)).url
-        yield SimpleNamespace(url=url, store=store, person=person, visit=visit, earlier=earlier, world=world)
+        yield SimpleNamespace(
+            url=url, store=store, person=person, visit=visit, earlier=earlier, world=world, kiosk=kiosk
+        )
 
 
 def paths_for(site, name):
@@ -129,3 +133,21 @@ def test_a_visit_is_rated_by_keyboard_alone(site, chromium):
         (8, 2, True, ""),
         (8, 3, False, ""),
     ]
+
+
+def test_a_sticks_folder_is_uploaded_and_its_replies_are_downloaded(site, chromium, axe):
+    making.enrol(site.kiosk.store)
+    site.kiosk.sync_stick(site.world.stick)
+    known = len(people.everyone(site.store))
+    with clinic.browser_page(chromium, site.url, "admin") as page:
+        page.get_by_role("button", name="That is done").click()
+        page.get_by_text("Two machines").wait_for(state="detached")
+        page.get_by_label("wmft-sync folder").set_input_files(site.world.stick / "wmft-sync")
+        with page.expect_navigation():
+            page.get_by_role("button", name="Import").click()
+        assert page.locator(".notice").count() == 0 and clinic.faults_of(page, axe) == []
+        with page.expect_download() as replies:
+            page.get_by_role("button", name="Download the replies").click()
+        shutil.unpack_archive(replies.value.path(), site.world.stick, "zip")
+    assert len(people.everyone(site.store)) == known + 1
+    assert site.kiosk.sync_stick(site.world.stick).confirmed > 0

@@ -39,6 +39,8 @@ def serve(
     from appliance.hub.accounts import all_accounts
     from appliance.hub.server import listen
     from appliance.sync.hub_side import HubSide
+    from appliance.upkeep.logbook import logbook
+    from appliance.upkeep.watchdog import report_alive
 
     with _open(data) as store:
         listening = listen(store.folder, host, port, tls, certificate, key)
@@ -46,7 +48,8 @@ def serve(
         if not all_accounts(store):
             print("Nobody can sign in yet. Run: wmft hub account add NAME --role admin", file=sys.stderr)
     gc.freeze()  # or a page now and then waits while every imported module is searched for garbage
-    with suppress(KeyboardInterrupt):
+    with logbook(store.folder, "hub"), suppress(KeyboardInterrupt):
+        report_alive()
         listening.run()
 
 
