@@ -94,7 +94,7 @@ def test_consent_is_recorded_and_withdrawn(counter, at_person):
 
 
 def test_a_plan_is_saved_whole_and_one_for_the_weak_arm_follows_a_correction(counter, at_person):
-    counter.tap("Plan a visit", "Short test: 4 tasks", "Right, then left", "2 tries")
+    counter.tap("Plan a visit", "Short test: 4 tasks", "Both arms", "2 tries")
     assert at_person().plan == Plan(arms=(Arm.LEFT,))
     counter.tap("Yes")
     assert at_person().plan == Plan("short", (Arm.RIGHT, Arm.LEFT), 2, standing_cleared=True)

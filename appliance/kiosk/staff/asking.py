@@ -18,7 +18,7 @@ Job = Callable[[], Awaitable[object]]
 
 CHOICES_A_PAGE = 8
 OPENABLE_ROWS_A_PAGE = 4
-MESSAGES_A_PAGE = 5
+MESSAGES_A_PAGE = 4
 LONGEST_IN_A_ROW = 140  # characters
 
 

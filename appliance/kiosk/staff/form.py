@@ -34,12 +34,8 @@ _HANDED = {
     Handedness.BOTH: _HANDS[Handedness.BOTH],
 }
 _NO_STROKE = _("No stroke")
-_ARM_ORDERS = {
-    (Arm.LEFT,): ARMS[Arm.LEFT],
-    (Arm.RIGHT,): ARMS[Arm.RIGHT],
-    (Arm.LEFT, Arm.RIGHT): _("Left, then right"),
-    (Arm.RIGHT, Arm.LEFT): _("Right, then left"),
-}
+_BOTH = (Arm.RIGHT, Arm.LEFT)
+_ARM_CHOICES = {(Arm.LEFT,): ARMS[Arm.LEFT], (Arm.RIGHT,): ARMS[Arm.RIGHT], _BOTH: _("Both arms")}
 _TRIES = {1: _("1 try"), 2: _("2 tries"), 3: _("3 tries")}
 _STANDING = {True: _("Cleared to stand"), False: _("Seated only")}
 
@@ -129,9 +125,9 @@ class Form:
 
     async def _arms(self) -> None:
         view = View(
-            "plan_arms", _("Which arms?"), (_("With both, begin with the stronger one."),), Icon.BOTH_ARMS
+            "plan_arms", _("Which arms?"), (_("With both, the stronger one goes first."),), Icon.BOTH_ARMS
         )
-        arms = await pick(view, _ARM_ORDERS, self.plan.arms)
+        arms = await pick(view, _ARM_CHOICES, self.plan.arms)
         self.plan = replace(self.plan, arms=arms)
 
     async def _tries(self) -> None:
@@ -178,7 +174,7 @@ def agreed(consent: Consent) -> tuple[Text, Text]:
 def planned(plan: Plan) -> tuple[Text, Text]:
     parts = (
         _form_name(plan.form),
-        _ARM_ORDERS[plan.arms],
+        _ARM_CHOICES.get(plan.arms, _ARM_CHOICES[_BOTH]),
         _TRIES[plan.trials],
         _STANDING[plan.standing_cleared],
     )

@@ -71,21 +71,19 @@ async def _by_stick(desk: Desk, side: KioskSide) -> None:
     outcome = await desk.long_work(
         lambda say: side.sync_stick(stick, _progress(say)), _("Syncing"), LEAVE_IT_IN
     )
-    await _report(outcome, joined((MAY_BE_PULLED, _("Take it to the hub.")), " "))
+    await _report(outcome, MAY_BE_PULLED, _("Take it to the hub."))
 
 
 async def _by_network(desk: Desk, side: KioskSide) -> None:
     await _report(await desk.long_work(lambda say: network.sync_network(side, _progress(say)), _("Syncing")))
 
 
-async def _report(outcome: Outcome, *first: Text) -> None:
+async def _report(outcome: Outcome, *lines: Text) -> None:
     if outcome.problems:
-        view = View("synced", _("Synced, with problems"), tone=Tone.WARNING)
+        view = View("synced", _("Synced, with problems"), lines, tone=Tone.WARNING)
     else:
-        view = View("synced", _("Synced"), tone=Tone.GOOD)
-    await tell_all(
-        view, [*first, *map(sentence, outcome.problems), *_counts(outcome), *map(sentence, outcome.notes)]
-    )
+        view = View("synced", _("Synced"), lines, tone=Tone.GOOD)
+    await tell_all(view, [*map(sentence, outcome.problems), *_counts(outcome), *map(sentence, outcome.notes)])
 
 
 def _counts(outcome: Outcome) -> Iterator[Text]:
