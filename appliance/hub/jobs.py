@@ -95,7 +95,7 @@ def _run(
     sender: Connection, folder: Path, work: Callable[..., object], arguments: tuple[object, ...]
 ) -> None:
     if hasattr(os, "nice"):
-        os.nice(19)
+        os.nice(10)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the hub stops its jobs itself
     threading.Thread(target=_end_with_parent, daemon=True).start()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # so that drafts and workers are cleared away
