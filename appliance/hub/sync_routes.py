@@ -1,4 +1,4 @@
-"""The two routes that kiosks use. A piece's signature is its sender's sign-in, so they need no session."""
+"""The routes that kiosks use. A piece's signature is its sender's sign-in, so they need no session."""
 
 import time
 from collections import Counter, deque
@@ -9,13 +9,14 @@ from pathlib import Path
 
 import anyio
 from fastapi import APIRouter, Request, Response
-from fastapi.responses import PlainTextResponse
+from fastapi.responses import FileResponse, PlainTextResponse
 from starlette.requests import ClientDisconnect
 
 from appliance.records.database import StoreError
 from appliance.records.store import Store
 from appliance.sync.hub_side import AwaitsApproval, HubSide
 from appliance.sync.pieces import LABEL_BYTES, PIECE_LIMIT_BYTES, Damaged, Label, NotAllowed, Refused
+from appliance.upkeep.sources import offered
 
 IMPORTS_AT_ONCE = 2  # the rest wait their turn, which leaves the database and the threads to the pages
 UPLOADS_PER_KIOSK = 3
@@ -82,6 +83,15 @@ def router(folder: Path, certificate: Path | None = None) -> APIRouter:
     @routes.get("/hub")
     def hub_card() -> Response:
         return Response(side.card().content, media_type="application/json")
+
+    @routes.get("/updates")
+    def updates() -> Response:
+        return PlainTextResponse("\n".join(offered(folder)))
+
+    @routes.get("/updates/{name}")
+    def update(name: str) -> Response:
+        path = offered(folder).get(name)
+        return FileResponse(path) if path else PlainTextResponse("no such update", HTTPStatus.NOT_FOUND)
 
     @routes.post("/pieces")
     async def exchange(request: Request) -> Response:

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 import httpx
@@ -23,7 +24,7 @@ from appliance.sync.outcome import Outcome, Progress, no_progress
 from appliance.sync.pieces import PIECE_LIMIT_BYTES, Refused
 from appliance.sync.turns import Busy, VisitSign, only_sync
 
-CARD_PATH, PIECES_PATH = "/sync/hub", "/sync/pieces"
+CARD_PATH, PIECES_PATH, UPDATES_PATH = "/sync/hub", "/sync/pieces", "/sync/updates"
 RETRY_WAITS_S = (1.0, 3.0, 9.0)  # after a connection that drops, or a hub that is busy
 _TIMEOUT = httpx.Timeout(120, connect=10)
 _CHUNK_BYTES = 65_536  # the time limit holds for each write, so a slow line can take as long as it needs
@@ -67,6 +68,25 @@ def fetch_card(address: str) -> HubCard:
     """The card of whatever answers there. It is to be trusted only once its fingerprint is confirmed."""
     with _client(address, verify=False) as client:
         return HubCard.read(_request(client, "GET", CARD_PATH, b"", CARD_LIMIT_BYTES), address)
+
+
+def offered_updates(address: str, card: HubCard) -> list[str]:
+    """The names of the update files that the hub offers."""
+    with _client(read_address(address), tls.pinned_to(card.certificate)) as client:
+        return _request(client, "GET", UPDATES_PATH, b"", CARD_LIMIT_BYTES).decode(errors="replace").split()
+
+
+def fetch_update(address: str, card: HubCard, name: str, to: Path, limit_bytes: int) -> None:
+    with (
+        _client(read_address(address), tls.pinned_to(card.certificate)) as client,
+        _plain_errors(address),
+        client.stream("GET", f"{UPDATES_PATH}/{name}", headers={"Accept-Encoding": "identity"}) as response,
+        to.open("wb") as file,
+    ):
+        for chunk in response.iter_raw():
+            if response.status_code != httpx.codes.OK or file.tell() + len(chunk) > limit_bytes:
+                raise UserError(f"{address}: the hub did not give {name}")
+            file.write(chunk)
 
 
 def ask_to_pair(side: KioskSide, address: str) -> bool:

@@ -21,7 +21,18 @@ app = typer.Typer()
 @app.command()
 def kiosk(data: Data = None) -> None:
     """Run the fullscreen kiosk on the real sensor. The first start sets it up; the admin's menu ends it."""
-    folder, restore = data_folder(data), False
+    from appliance.upkeep.logbook import logbook
+    from appliance.upkeep.watchdog import CLOSED_BY_ADMIN, is_watched
+
+    folder = data_folder(data)
+    with logbook(folder, "kiosk"):
+        closed_by_admin = _run(folder)
+    if closed_by_admin and is_watched():
+        raise typer.Exit(CLOSED_BY_ADMIN)
+
+
+def _run(folder: Path) -> bool:
+    restore = False
     while True:
         with closing(_open_feed(folder)) as feed:
             # The capture process starts while the rest is imported.
@@ -29,7 +40,7 @@ def kiosk(data: Data = None) -> None:
 
             request = _show(folder, feed, restore=restore)
         if request in (None, Request.CLOSE):
-            return
+            return request is Request.CLOSE
         restore = request is Request.RESTORE
 
 
@@ -40,7 +51,8 @@ def _open_feed(folder: Path) -> "Feed":
     try:
         return open_feed(folder)
     except SensorError as error:
-        from appliance.kiosk.screens.window import has_display
+        from appliance.kiosk.screens.media import Media
+        from appliance.kiosk.screens.window import has_display, tell_staff
         from appliance.kiosk.staff.pins import Pins
         from appliance.sensors.settings import Device, SensorSettings
 
@@ -50,6 +62,7 @@ def _open_feed(folder: Path) -> "Feed":
                 return open_feed(
                     folder, SensorSettings.load(folder).model_copy(update={"device": Device.CAMERA})
                 )
+        tell_staff(str(error), Media(folder))
         raise UserError(f"there is no real sensor to use: {error} (`wmft demo` needs none)") from error
 
 
@@ -58,6 +71,7 @@ def _show(folder: Path, feed: "Feed", *, restore: bool) -> "Request | None":
     from appliance.kiosk.screens.media import Media
     from appliance.kiosk.screens.window import Window, has_display, tell_staff
     from appliance.kiosk.staff.station import Station
+    from appliance.upkeep.watchdog import watched
 
     if not has_display() and "SDL_VIDEODRIVER" not in os.environ:
         raise UserError("there is no display to show the kiosk on")
@@ -70,7 +84,7 @@ def _show(folder: Path, feed: "Feed", *, restore: bool) -> "Request | None":
         raise
     with closing(station), closing(Window(media, pad, station.kiosk.report_fault, fullscreen=True)) as window:
         window.run(
-            lambda events: station.step(time.perf_counter(), feed.poll(), events),
+            watched(lambda events: station.step(time.perf_counter(), feed.poll(), events)),
             lambda: station.request is not None,
             station.may_quit,
         )

@@ -14,6 +14,7 @@ from appliance.kiosk.screens.window import Window
 from appliance.records.database import DATABASE
 from appliance.records.kinds import Origin
 from appliance.records.store import Store
+from appliance.upkeep.watchdog import watched
 
 
 def refuse_real_records(folder: Path, real_folders: Iterable[Path]) -> None:
@@ -51,7 +52,7 @@ def play_headless(
 def play_in_window(demo: Demo, media: Media, *, fullscreen: bool) -> None:
     pad = Pad.load(media.data_folder)
     with closing(Window(media, pad, demo.kiosk.report_fault, fullscreen=fullscreen)) as window:
-        window.run(demo.step, lambda: demo.finished)
+        window.run(watched(demo.step), lambda: demo.finished)
 
 
 def save_slip(folder: Path, visit: str, out: Path, prefix: str) -> Path:

@@ -1,0 +1,29 @@
+"""`wmft support`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from appliance.cli.options import Data, data_folder
+
+app = typer.Typer()
+
+
+@app.command()
+def support(
+    stick: Annotated[
+        Path | None, typer.Argument(metavar="[DIR]", help="Where to write it. A stick is found if left out.")
+    ] = None,
+    data: Data = None,
+) -> None:
+    """Write versions, the doctor's report and the logs into one file, with no personal data."""
+    from rich.console import Console
+
+    from appliance.doctor.checkup import check_up
+    from appliance.sync.stick import MAY_BE_PULLED, the_stick
+    from appliance.upkeep.support import write_bundle
+
+    folder = data_folder(data)
+    print(write_bundle(folder, stick or the_stick(), check_up(folder, 3.0, Console(stderr=True).print)))
+    print(MAY_BE_PULLED)

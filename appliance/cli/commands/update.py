@@ -1,0 +1,118 @@
+"""`wmft update`: making, offering and installing signed updates."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from appliance.cli.options import Data, data_folder
+from appliance.errors import UserError
+
+if TYPE_CHECKING:
+    from appliance.upkeep.installation import Installation
+    from appliance.upkeep.updating import Updater
+
+app = typer.Typer(name="update", help="Make, offer and install signed updates.", no_args_is_help=True)
+
+
+@app.command()
+def keygen(key: Annotated[Path, typer.Argument(help="A new file for the private key.")]) -> None:
+    """Make the key that signs your updates. Keep it away from the kiosks and the hub."""
+    from appliance.upkeep.package import make_keys
+
+    print(f"Give {make_keys(key)} to the installer. Whoever holds {key} can run anything on your kiosks.")
+
+
+@app.command()
+def pack(
+    wheels: Annotated[Path, typer.Argument(metavar="DIR", help="What provisioning/wheels.py gathered.")],
+    key: Annotated[Path, typer.Option(metavar="FILE", help="The private key.")],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write it, such as a stick.")] = Path(),
+) -> None:
+    """Sign a release, for machines with the same system and Python as this one."""
+    from appliance.upkeep import package
+
+    print(package.pack(wheels, key, out))
+
+
+@app.command()
+def offer(update: Annotated[Path, typer.Argument(metavar="FILE")], data: Data = None) -> None:
+    """At the hub: give an update to every kiosk that syncs by network."""
+    from appliance.upkeep import sources
+
+    manifest = sources.offer(data_folder(data), update, _installation().key)
+    print(f"Kiosks on {manifest.platform} will fetch {manifest.version}.")
+
+
+@app.command()
+def apply(
+    update: Annotated[
+        Path | None, typer.Argument(metavar="[FILE]", help="If left out: a newer one on a stick or the hub.")
+    ] = None,
+    data: Data = None,
+) -> None:
+    """Install an update, check its health, and go back if that fails. A visit is never interrupted."""
+    from appliance.upkeep.service import service_of
+    from appliance.upkeep.updating import NotNow, Updater
+
+    installation, folder = _installation(), data_folder(data)
+    updater = Updater(installation, folder, service_of(installation, folder))
+    try:
+        with updater.turn():
+            _apply_first(updater, update)
+    except NotNow as reason:
+        print(f"Not updated: {reason}.")
+
+
+@app.command()
+def status() -> None:
+    """Show the release in force, and what became of each update."""
+    installation = _installation()
+    print(f"Release {installation.read('current')}", *installation.history(), sep="\n")
+
+
+@app.command(hidden=True)
+def check(records: Annotated[int, typer.Option()] = 0, data: Data = None) -> None:
+    """The health check. Earlier releases call it in just this way."""
+    from appliance.upkeep.health import check_health
+
+    check_health(data_folder(data), records)
+
+
+@app.command(hidden=True)
+def supervise(data: Data = None) -> None:
+    """Keep the kiosk of the release in force running, where there is no systemd."""
+    from appliance.upkeep import supervisor
+
+    supervisor.supervise(_installation(), data_folder(data))
+
+
+def _installation() -> "Installation":
+    from appliance.upkeep.installation import HOME_VARIABLE, Installation
+
+    if not (home := os.environ.get(HOME_VARIABLE)):
+        raise UserError("this copy was not set up by an installer; see docs/admin.md")
+    return Installation(Path(home))
+
+
+def _apply_first(updater: "Updater", named: Path | None) -> None:
+    """A bad file on a stick does not stand in the way of a good one."""
+    import shutil
+
+    from appliance.upkeep import sources
+
+    download, refusals = updater.installation.home / "download", []
+    for update in [named] if named else sources.waiting(updater.folder, download, updater.is_wanted):
+        try:
+            print(f"Updated to {updater.apply(update)}.")
+            break
+        except UserError as error:
+            updater.tell(str(error))
+            refusals.append(str(error))
+    else:
+        if not refusals:
+            print("There is no newer update.")
+    shutil.rmtree(download, ignore_errors=True)
+    if refusals:
+        raise UserError("; ".join(refusals))

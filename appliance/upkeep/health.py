@@ -1,0 +1,32 @@
+"""What a new release must be able to do, by its own code, before it is started."""
+
+from importlib import import_module
+from pathlib import Path
+
+from appliance.errors import UserError
+from appliance.records.backup import fault_of
+from appliance.records.database import DATABASE
+from appliance.records.store import Store
+from appliance.scoring.shelf import ModelShelf
+from appliance.sync import schema
+
+# A release without these could not be replaced by the next.
+_NEEDED_LATER = ("appliance.upkeep.updating", "appliance.upkeep.sources", "pip")
+
+
+def check_health(folder: Path, least_records: int) -> None:
+    """Migrate the store, read all of it, and have the model give its known answers."""
+    with Store.open(folder) as store:
+        store.migrate(schema.migrations)
+        count = count_records(store)
+    if fault := fault_of(folder / DATABASE):
+        raise UserError(f"the records are not sound: {fault}")
+    if count < least_records:
+        raise UserError(f"{least_records - count} records are missing")
+    ModelShelf(folder).current()
+    for module in _NEEDED_LATER:
+        import_module(module)
+
+
+def count_records(store: Store) -> int:
+    return int(store.query("SELECT count(*) FROM records")[0][0])

@@ -1,0 +1,101 @@
+"""The folder in which releases stand side by side, as the installers lay it out.
+
+releases/<version>/   a Python environment each
+current               the version that runs
+proven                the last that passed its health check; another than `current` only during an update
+backup                the backup that was taken for that update
+failed/<version>      why an update was undone; it is not tried again by itself
+drivers/              wheels that were built for this machine's sensor, which go into every release
+update.pub            the publisher's key
+service               the systemd unit, where there is one
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+import venv
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+from appliance.errors import UserError
+from appliance.folder import write_atomically
+
+HOME_VARIABLE = "WMFT_HOME"
+HISTORY_LINES = 200
+STEP_LIMIT_S = 1800
+
+
+@dataclass(frozen=True)
+class Installation:
+    home: Path
+
+    @property
+    def key(self) -> Path:
+        return self.home / "update.pub"
+
+    def read(self, name: str) -> str:
+        """One of the small files above, or nothing if it is absent."""
+        path = self.home / name
+        return path.read_text(encoding="utf-8").strip() if path.exists() else ""
+
+    def write(self, name: str, text: str) -> None:
+        write_atomically(self.home / name, f"{text}\n".encode())
+
+    def release(self, version: str) -> Path:
+        return self.home / "releases" / version
+
+    def python(self, version: str) -> Path:
+        return self.release(version) / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+
+    def command(self, version: str, *arguments: str) -> list[str]:
+        return [str(self.python(version)), "-I", "-m", "appliance", *arguments]
+
+    def add(self, version: str, wheels: Iterable[tuple[str, bytes]]) -> None:
+        """Build a release beside the others. One that cannot be built leaves nothing behind."""
+        release = self.release(version)
+        unpacked = release / "wheels"
+        try:
+            venv.create(release, clear=True, symlinks=os.name != "nt")
+            unpacked.mkdir()
+            for name, content in wheels:
+                (unpacked / name).write_bytes(content)
+            files = [*unpacked.iterdir(), *self.home.glob("drivers/*.whl")]
+            pip = [sys.executable, "-I", "-m", "pip", "--isolated", "--python", str(self.python(version))]
+            options = ["--quiet", "--no-index", "--no-deps", "--no-cache-dir"]
+            run_step("installing it", [*pip, "install", *options, *map(str, files)])
+            shutil.rmtree(unpacked)
+        except BaseException:
+            shutil.rmtree(release, ignore_errors=True)
+            raise
+        if sys.platform != "win32":
+            os.sync()
+
+    def keep_only(self, *versions: str) -> None:
+        for release in self.home.glob("releases/*"):
+            if release.name not in versions:
+                shutil.rmtree(release, ignore_errors=True)  # Windows holds on to a file that is in use
+
+    def history(self) -> list[str]:
+        return self.read("history").splitlines()
+
+    def note(self, event: str) -> bool:
+        """Add to the history. False if it is there from today, as a refusal is at every try."""
+        line, lines = f"{datetime.now(UTC):%Y-%m-%d} {' '.join(event.split())}", self.history()
+        if line not in lines:
+            self.write("history", "\n".join([*lines, line][-HISTORY_LINES:]))
+        return line not in lines
+
+
+def run_step(what: str, command: Sequence[str]) -> str:
+    """Run a program and return its output, or raise `UserError` with its last words."""
+    try:
+        ran = subprocess.run(command, capture_output=True, text=True, errors="replace", timeout=STEP_LIMIT_S)
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise UserError(f"{what} failed: {error}") from error
+    if ran.returncode:
+        last_words = ran.stderr.strip().rpartition("\n")[2] or f"status {ran.returncode}"
+        raise UserError(f"{what} failed: {last_words}")
+    return ran.stdout

@@ -1,0 +1,64 @@
+"""A bounded log in the data folder that can hold nothing about a person.
+
+Whatever varies is left out: a line is the message as it stands in the source, with the names of any enum
+values, and for an exception its type and the places that it passed through.
+"""
+
+import logging
+import traceback
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from enum import Enum
+from importlib.metadata import version
+from logging.handlers import RotatingFileHandler
+from pathlib import Path
+
+LOGS = "logs"
+FILE_BYTES, OLD_FILES = 1_000_000, 2
+
+log = logging.getLogger(__name__)
+
+
+class _WithoutValues(logging.Formatter):
+    def __init__(self) -> None:
+        super().__init__()
+        self._release = version("wmft-kiosk")
+
+    def format(self, record: logging.LogRecord) -> str:
+        place = f"{record.name}:{record.lineno}"
+        lines = [f"{self.formatTime(record)} {self._release} {record.levelname} {place} {record.msg}"]
+        lines[0] += "".join(f" [{value.name}]" for value in record.args or () if isinstance(value, Enum))
+        error = record.exc_info[1] if record.exc_info else None
+        if error is not None:
+            frames = traceback.extract_tb(error.__traceback__)
+            lines += [f"    {frame.filename}:{frame.lineno} in {frame.name}" for frame in frames]
+            lines.append(f"    {type(error).__name__}")
+        return "\n".join(lines)
+
+
+@contextmanager
+def logbook(folder: Path, name: str) -> Iterator[None]:
+    """Keep the product's own log, with this start and how it ended, in `logs/<name>.log`."""
+    product = logging.getLogger("appliance")
+    with ExitStack() as undo:
+        with suppress(OSError):  # a full disk must not keep the kiosk from starting
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            (folder / LOGS).mkdir(mode=0o700, exist_ok=True)
+            file = RotatingFileHandler(folder / LOGS / f"{name}.log", "a", FILE_BYTES, OLD_FILES, "utf-8")
+            undo.callback(file.close)
+            file.setFormatter(_WithoutValues())
+            terminal = logging.StreamHandler()  # Python's own falls silent once there is any handler
+            terminal.setLevel(logging.WARNING)
+            terminal.addFilter(lambda record: record.name != __name__)
+            for handler in (file, terminal):
+                product.addHandler(handler)
+                undo.callback(product.removeHandler, handler)
+            undo.callback(product.setLevel, product.level)
+            product.setLevel(logging.INFO)
+        log.info("started")
+        try:
+            yield
+        except Exception as error:
+            log.info("failed", exc_info=error)
+            raise
+        log.info("ended")

@@ -1,0 +1,51 @@
+"""What systemd does for the kiosk, where there is no systemd: start it again when it ends or hangs.
+
+It talks through files in the data folder, which the kiosk's account and the updater can both write.
+"""
+
+import os
+import subprocess
+import time
+from contextlib import suppress
+from pathlib import Path
+from uuid import uuid4
+
+from appliance.upkeep.installation import Installation
+from appliance.upkeep.watchdog import CLOSED_BY_ADMIN, HEARTBEAT_VARIABLE
+
+HOLD = "kiosk.hold"  # while it is there, the kiosk stays stopped
+RUN = "kiosk.run"  # names the present run
+HEARTBEAT = "kiosk.alive"
+START_LIMIT_S, SILENCE_LIMIT_S, RESTART_AFTER_S, LOOK_EVERY_S = 180.0, 30.0, 2.0, 0.2
+
+
+def supervise(installation: Installation, folder: Path) -> None:
+    """Returns when the admin closes the kiosk."""
+    while True:
+        _clear(folder)
+        time.sleep(RESTART_AFTER_S)
+        if not (folder / HOLD).exists() and _run_once(installation, folder) == CLOSED_BY_ADMIN:
+            return _clear(folder)
+
+
+def _run_once(installation: Installation, folder: Path) -> int:
+    heartbeat = folder / HEARTBEAT
+    with suppress(OSError):  # a kiosk on a full disk still has something to tell staff
+        (folder / RUN).write_text(uuid4().hex, encoding="utf-8")
+    command = installation.command(installation.read("current"), "kiosk", "--data", str(folder))
+    with subprocess.Popen(command, env=os.environ | {HEARTBEAT_VARIABLE: str(heartbeat)}) as kiosk:
+        # Only a change of the file's time counts, so that setting the clock does no harm.
+        last_beat, deadline_s = None, time.monotonic() + START_LIMIT_S
+        while kiosk.poll() is None and time.monotonic() < deadline_s and not (folder / HOLD).exists():
+            time.sleep(LOOK_EVERY_S)
+            with suppress(OSError):
+                if (beat := heartbeat.stat().st_mtime_ns) != last_beat:
+                    last_beat, deadline_s = beat, time.monotonic() + SILENCE_LIMIT_S
+        kiosk.kill()
+    return kiosk.returncode
+
+
+def _clear(folder: Path) -> None:
+    for name in (HEARTBEAT, RUN):
+        with suppress(OSError):
+            (folder / name).unlink()

@@ -1,0 +1,175 @@
+from zipfile import ZipFile
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from appliance.errors import UserError
+from appliance.records.kinds import Fault
+from appliance.records.store import Store
+from appliance.sync import network
+from appliance.sync.turns import VisitSign
+from appliance.upkeep import package
+from appliance.upkeep.installation import run_step
+from tests.records.making import enrol, everything, whole_visit
+from tests.sync.world import World, serving
+from tests.upkeep.site import LOSES_RECORDS, MIGRATES, Site, wheel
+
+
+def personal_records(site):
+    with Store.open(site.folder) as store:
+        return {envelope.hash for envelope in everything(store) if envelope.person}
+
+
+def add_visit(site):
+    with Store.open(site.folder) as store:
+        whole_visit(store, enrol(store), seed=7)
+
+
+def running_version(site):
+    installation = site.installation
+    assert installation.read("current") == installation.read("proven")
+    return run_step("asking", installation.command(installation.read("current"), "--version")).strip()
+
+
+def test_two_updates_then_a_broken_one_then_a_good_one(site, service, wmft):
+    for version in ("1.9.0", "1.10.0"):
+        site.update(version)
+        assert wmft("update", "apply").out == f"Updated to {version}.\n"
+        add_visit(site)
+    before = personal_records(site)
+
+    site.update("1.11.0", LOSES_RECORDS)
+    ran = wmft("update", "apply")
+    assert ran.status == 2
+    assert "1.11.0 was undone, and 1.10.0 runs again" in ran.err and "records are missing" in ran.err
+    assert (running_version(site), personal_records(site), service.running) == ("1.10.0", before, True)
+    assert wmft("update", "apply").out == "There is no newer update.\n"
+
+    site.update("1.12.0")
+    assert wmft("update", "apply").status == 0
+    assert (running_version(site), personal_records(site), service.running) == ("1.12.0", before, True)
+    assert sorted(path.name for path in site.installation.home.glob("releases/*")) == ["1.10.0", "1.12.0"]
+    assert "updated from 1.10.0 to 1.12.0" in wmft("update", "status").out
+    with Store.open(site.folder) as store:
+        assert [fault.content.part for fault in store.latest(Fault)] == ["update"]
+
+
+def test_a_visit_made_under_a_release_that_then_dies_outlives_its_migration(site, service, wmft):
+    visit = (
+        "import sys, pathlib; from appliance.records.store import Store; from tests.records import making;"
+        "store = Store.open(pathlib.Path(sys.argv[1])); "
+        "making.whole_visit(store, making.enrol(store), seed=3)"
+    )
+
+    def serve_one_visit_and_die():
+        run_step("a visit", [site.installation.python("1.1.0"), "-c", visit, site.folder])
+        service.running = False
+
+    before, service.on_start = personal_records(site), serve_one_visit_and_die
+    assert "stopped or hung" in wmft("update", "apply", site.update("1.1.0", MIGRATES)).err
+    after = personal_records(site)
+    assert before < after and len(after) == 2 * len(before)
+    assert (site.installation.read("current"), service.running) == ("1.0.0", True)
+
+
+def test_an_update_that_is_cut_short_is_undone_at_the_next_start(site, service, wmft):
+    class PowerCut(BaseException):
+        pass
+
+    def cut():
+        raise PowerCut
+
+    before, service.on_start = personal_records(site), cut
+    update = site.update("1.1.0", MIGRATES)
+    with pytest.raises(PowerCut):
+        wmft("update", "apply")
+    update.unlink()
+    assert wmft("update", "apply").status == 0
+    assert (site.installation.read("current"), personal_records(site)) == ("1.0.0", before)
+    assert "cut short" in site.installation.history()[-1]
+
+
+def test_an_update_waits_for_a_visit(site, service, wmft):
+    site.update("1.1.0")
+    sign = VisitSign(site.folder)
+    sign.raise_()
+    assert wmft("update", "apply").out == "Not updated: a visit is under way.\n"
+    sign.lower()
+    assert (site.installation.read("current"), service.running, service.starts) == ("1.0.0", True, 0)
+
+
+def rewritten(update, change):
+    with ZipFile(update) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    with ZipFile(update, "w") as archive:
+        for name, content in members.items():
+            archive.writestr(name, change(name, content))
+    return update
+
+
+def cut_short(site):
+    update = site.update("1.1.0")
+    update.write_bytes(update.read_bytes()[:-200])
+    return update
+
+
+def by_a_stranger(site):
+    package.make_keys(site.top / "other.key")
+    return package.pack(wheel(site.top / "theirs", "1.1.0"), site.top / "other.key", site.stick)
+
+
+@pytest.mark.parametrize(
+    ("make", "cause"),
+    [
+        (lambda site: site.update("0.9.0"), "not newer"),
+        (lambda site: site.update("1.0.0"), "not newer"),
+        (lambda site: rewritten(site.update("1.1.0"), lambda n, c: c + b" " * n.endswith(".whl")), "altered"),
+        (lambda site: rewritten(site.update("0.9.0"), lambda n, c: c.replace(b'"0.9', b'"1.9')), "altered"),
+        (by_a_stranger, "does not trust"),
+        (cut_short, "cut short"),
+    ],
+)
+def test_a_bad_update_is_refused_and_the_kiosk_is_left_alone(site, service, wmft, make, cause):
+    ran = wmft("update", "apply", make(site))
+    assert ran.status == 2 and cause in ran.err
+    assert (site.installation.read("current"), service.running, service.starts) == ("1.0.0", True, 0)
+    assert not list(site.installation.home.glob("releases/*"))
+
+
+def test_no_changed_byte_gives_other_wheels(tmp_path):
+    site = Site(tmp_path)
+    update = site.update("1.1.0")
+    original = update.read_bytes()
+
+    def opened():
+        manifest = package.read_manifest(update, site.installation.key)
+        return manifest, list(package.checked_wheels(update, manifest))
+
+    signed = opened()
+
+    @given(st.integers(0, len(original) - 1), st.integers(1, 255))
+    def holds(place, bits):
+        update.write_bytes(original[:place] + bytes([original[place] ^ bits]) + original[place + 1 :])
+        try:
+            assert opened() == signed
+        except UserError as error:
+            assert update.name in str(error)
+
+    holds()
+
+
+def test_a_kiosk_fetches_what_its_hub_offers(site, service, wmft, tmp_path):
+    assert wmft("update", "keygen", tmp_path / "centre.key").status == 0
+    assert "never replaced" in wmft("update", "keygen", tmp_path / "centre.key").err
+    site.installation.write("update.pub", (tmp_path / "centre.pub").read_text())
+    wheels = wheel(tmp_path / "wheels", "1.1.0")
+    update = wmft("update", "pack", wheels, "--key", tmp_path / "centre.key", "--out", tmp_path).out.strip()
+    (tmp_path / "world").mkdir()
+    with World(tmp_path / "world") as world, serving(world.hub) as address:
+        folder = world.kiosk().store.folder
+        network.SyncSettings(hub_address=address).save(folder)
+        assert wmft("update", "apply", "--data", folder).out == "There is no newer update.\n"
+        assert wmft("update", "offer", update, "--data", world.hub.store.folder).status == 0
+        assert wmft("update", "apply", "--data", folder).out == "Updated to 1.1.0.\n"
+    assert wmft("update", "apply", "--data", folder).status == 0  # the hub is gone
