@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable
 from concurrent.futures import Executor, Future
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import ParamSpec, TypeVar
 
@@ -14,13 +14,14 @@ from appliance.protocol.tasks import TASKS, Arm
 from appliance.records import audit, people, visits
 from appliance.records.codes import BadCode
 from appliance.records.database import StoreError
-from appliance.records.kinds import Comparison, Completion, Ending, Origin, Trial
+from appliance.records.kinds import Completion, Ending, Origin, Trial
 from appliance.records.people import Profile
+from appliance.records.rescoring import rescore_for_trend
 from appliance.records.results import VisitResult
 from appliance.records.store import Store
-from appliance.records.trends import demographics, visit_scores
+from appliance.records.trends import demographics, record_comparisons, trial_comparison
 from appliance.scoring.fas import score_trial
-from appliance.scoring.norms.compare import VisitZ, compare_trial, compare_visit
+from appliance.scoring.norms.compare import VisitZ
 from appliance.scoring.norms.demographics import Demographics
 from appliance.scoring.norms.reference import Reference
 from appliance.scoring.norms.shelf import reference_in_force
@@ -150,10 +151,11 @@ class Services:
         """Score and commit a trial, or a skip if there is no take. None is a false start, not kept."""
 
         def save() -> Status | None:
-            score = self._score(self._scorers[visit], trial, take) if take else None
+            scorer = self._scorers[visit]
+            score = self._score(scorer, trial, take) if take else None
             if take and score and take.retake_if_early and _began_early(take, score):
                 return None
-            comparison = self._compare(self._scorers[visit], score) if score else None
+            comparison = trial_comparison(scorer.reference, score, scorer.who) if score else None
             recording = take.recording if take and len(take.recording) else None
             self._unsaved[id] = partial(
                 visits.save_trial, self.store, visit, trial, recording, score, comparison, id=id
@@ -170,18 +172,16 @@ class Services:
 
     def finish(self, visit: str, ending: Ending) -> Future[Results]:
         def finish() -> Results:
-            scorer, stored, healthy = self._scorers[visit], self._load(visit), {}
+            scorer, stored = self._scorers[visit], self._load(visit)
             with self.store.transaction():
-                for arm in stored.arms:
-                    scores = visit_scores(stored, scorer.profile.details, arm).scores
-                    if figure := compare_visit(scorer.reference, scores, arm, scorer.who):
-                        visits.add_comparison(self.store, visit, Comparison(figure.reference, asdict(figure)))
-                        healthy[arm] = figure
+                healthy = record_comparisons(self.store, stored, scorer.profile.details, scorer.reference)
                 visits.end_visit(self.store, visit, ending)
             self._ended.add(visit)
             return Results(stored, healthy)
 
-        return self._run(finish)
+        results = self._run(finish)
+        self._run(lambda: rescore_for_trend(self.store, self._load(visit), self._scorers[visit].model))
+        return results
 
     def leave(self, visit: str) -> None:
         """The kiosk has gone home. A visit that had not ended is marked as left."""
@@ -270,11 +270,6 @@ class Services:
         return Score(
             trial.task, trial.arm, Status.NOT_TRACKED, recording.sensor, model.name, model.feature_version
         )
-
-    @staticmethod
-    def _compare(scorer: _Scorer, score: Score) -> Comparison | None:
-        figures = compare_trial(scorer.reference, score, scorer.who)
-        return Comparison(figures.reference, asdict(figures)) if figures.reference else None
 
 
 def _began_early(take: Take, score: Score) -> bool:

@@ -1,15 +1,19 @@
 """Scoring a stored visit again with another model. The old scores stay; the new ones become current."""
 
-from dataclasses import asdict
+from dataclasses import replace
 
 from appliance.protocol.tasks import TASKS
 from appliance.records import people, visits
-from appliance.records.kinds import Comparison
 from appliance.records.results import VisitResult
 from appliance.records.store import Store
-from appliance.records.trends import demographics, visit_scores
+from appliance.records.trends import (
+    TREND_VISITS,
+    comparable_visits,
+    demographics,
+    record_comparisons,
+    trial_comparison,
+)
 from appliance.scoring.fas import score_trial
-from appliance.scoring.norms.compare import compare_trial, compare_visit
 from appliance.scoring.norms.shelf import reference_in_force
 from appliance.scoring.package import Model
 
@@ -29,12 +33,13 @@ def rescore_visit(store: Store, visit: VisitResult, model: Model) -> int:
     with store.transaction():
         for trial, score in scores.items():
             visits.add_score(store, visit.id, trial, score)
-            if (figures := compare_trial(reference, score, who)).reference:
-                visits.add_comparison(store, visit.id, Comparison(figures.reference, asdict(figures)), trial)
-        rescored = visits.load_visit(store, visit.id) or visit
-        for arm in rescored.arms:
-            if figure := compare_visit(
-                reference, visit_scores(rescored, person.details, arm).scores, arm, who
-            ):
-                visits.add_comparison(store, visit.id, Comparison(figure.reference, asdict(figure)))
+            if comparison := trial_comparison(reference, score, who):
+                visits.add_comparison(store, visit.id, comparison, trial)
+        record_comparisons(store, visits.load_visit(store, visit.id) or visit, person.details, reference)
     return len(scores)
+
+
+def rescore_for_trend(store: Store, visit: VisitResult, model: Model) -> None:
+    """A trend uses one model throughout, so the visits before this one catch up with its model."""
+    for earlier in comparable_visits(store, visit, TREND_VISITS)[:-1]:
+        rescore_visit(store, replace(earlier, model=None), model)

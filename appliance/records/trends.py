@@ -1,14 +1,20 @@
 """Stored visits in the form that the healthy references take."""
 
+from dataclasses import asdict
 from datetime import date
 
 from appliance.protocol.tasks import Arm
-from appliance.records.kinds import Person
+from appliance.records.kinds import Comparison, Person
 from appliance.records.results import VisitResult
 from appliance.records.store import Store
-from appliance.records.visits import load_visit, visit_records
+from appliance.records.visits import add_comparison, load_visit, visit_records
 from appliance.scoring.norms.change import VisitScores
+from appliance.scoring.norms.compare import VisitZ, compare_trial, compare_visit
 from appliance.scoring.norms.demographics import Demographics
+from appliance.scoring.norms.reference import Reference
+from appliance.scoring.score import Score
+
+TREND_VISITS = 8
 
 
 def demographics(details: Person, day: date) -> Demographics:
@@ -20,6 +26,23 @@ def demographics(details: Person, day: date) -> Demographics:
 def visit_scores(result: VisitResult, details: Person, arm: Arm) -> VisitScores:
     scores = [score for task in result.tasks(arm).values() for score in task.scores]
     return VisitScores(scores, demographics(details, result.visit.day))
+
+
+def trial_comparison(reference: Reference | None, score: Score, who: Demographics) -> Comparison | None:
+    figures = compare_trial(reference, score, who)
+    return Comparison(figures.reference, asdict(figures)) if figures.reference else None
+
+
+def record_comparisons(
+    store: Store, result: VisitResult, details: Person, reference: Reference | None
+) -> dict[Arm, VisitZ]:
+    """Store and return each arm's figure for the whole visit."""
+    figures, who = {}, demographics(details, result.visit.day)
+    for arm in result.arms:
+        if figure := compare_visit(reference, visit_scores(result, details, arm).scores, arm, who):
+            add_comparison(store, result.id, Comparison(figure.reference, asdict(figure)))
+            figures[arm] = figure
+    return figures
 
 
 def comparable_visits(store: Store, result: VisitResult, most: int) -> list[VisitResult]:

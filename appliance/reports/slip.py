@@ -11,7 +11,7 @@ from appliance.records.kinds import Ending, Origin, Person
 from appliance.records.people import require_profile
 from appliance.records.results import TaskResult, VisitResult
 from appliance.records.store import Store
-from appliance.records.trends import comparable_visits, visit_scores
+from appliance.records.trends import TREND_VISITS, comparable_visits, visit_scores
 from appliance.records.visits import load_visit
 from appliance.scoring.norms import words as norms_words
 from appliance.scoring.norms.change import trend
@@ -22,7 +22,6 @@ from appliance.scoring.norms.shelf import reference_in_force
 from appliance.settings import Centre
 
 DOMAIN = "slip"
-TREND_VISITS = 8
 FEWEST_SHARED_TASKS = 3
 APPROXIMATE, CONFIRMED, MOVEMENT_ONLY = "ca. ", "*", "†"
 

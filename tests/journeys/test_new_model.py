@@ -1,0 +1,17 @@
+from dataclasses import replace
+
+from appliance.protocol.tasks import Arm
+from appliance.records import visits
+from appliance.records.trends import comparable_visits
+from appliance.scoring.package import load_model
+from appliance.scoring.shelf import ModelShelf
+
+
+def test_a_trend_survives_a_new_model(room):
+    room.until("goodbye")
+    newer = ModelShelf(room.store.folder).adopt(replace(load_model(), method="newer"))
+    room.until("welcome")
+    room.until("goodbye")
+    first, second = visits.history(room.store, room.profile.id)
+    assert (first.models, second.models) == ([load_model().name, newer.name], [newer.name])
+    assert [visit.totals(Arm.LEFT).tasks for visit in comparable_visits(room.store, second, 8)] == [4, 4]
