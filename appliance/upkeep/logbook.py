@@ -41,8 +41,7 @@ def logbook(folder: Path, name: str) -> Iterator[None]:
     """Keep the product's own log, with this start and how it ended, in `logs/<name>.log`."""
     product = logging.getLogger("appliance")
     with ExitStack() as undo:
-        with suppress(OSError):  # a full disk must not keep the kiosk from starting
-            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with suppress(OSError):  # a full disk, or no data folder yet, must not hold the start up
             (folder / LOGS).mkdir(mode=0o700, exist_ok=True)
             file = RotatingFileHandler(folder / LOGS / f"{name}.log", "a", FILE_BYTES, OLD_FILES, "utf-8")
             undo.callback(file.close)

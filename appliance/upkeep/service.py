@@ -1,5 +1,6 @@
 """Stopping and starting the kiosk or the hub, for an update."""
 
+import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -55,6 +56,8 @@ class Supervised:
         self._wait("stop", lambda: not self._run())
 
     def start(self) -> None:
+        if sys.platform == "win32":  # what the updater made in a private folder is closed to the kiosk
+            run_step("handing the records back", ["icacls", f"{self.folder}\\*", "/reset", "/t", "/l", "/c"])
         (self.folder / supervisor.HOLD).unlink(missing_ok=True)
         self._wait("start", self._run)
         first = self._run()
