@@ -15,6 +15,7 @@ from appliance.motion.skeleton import ARMS, Joint
 from appliance.protocol.summary import Status
 from appliance.protocol.tasks import Arm, Placement
 from appliance.records import visits
+from appliance.records.codes import format_code
 from appliance.records.database import StoreError
 from appliance.records.kinds import Consent, Fault
 from appliance.sensors.cues import MoveCamera
@@ -206,3 +207,28 @@ def test_trials_are_filmed_only_with_consent(open_room, video):
     filmed = [call.start(room.profile.id), call.keep(room.visit.trials[0].id)]
     assert film.mock_calls == (filmed if video else [])
     assert len(room.store.latest(Fault, 5)) == video
+
+
+@pytest.mark.parametrize("screen", ["identity", "safety_pain", "start_position", "results"])
+def test_a_card_scanned_at_a_screen_that_someone_left_signs_its_owner_in(room, screen):
+    newcomer = room.enrol()
+    room.until(screen)
+    room.scan(newcomer.code)
+    assert room.view.name == "identity"
+    assert room.view.lines[0].render("en") == format_code(newcomer.code)
+    assert room.view.progress is None
+
+
+@pytest.mark.parametrize("own", [True, False])
+def test_scanning_ones_own_card_or_a_shops_barcode_answers_nothing(room, own):
+    room.until("seat")
+    room.wait(1)
+    room.scan(room.profile.code if own else "555")
+    assert room.view.name == "seat"
+
+
+def test_no_card_clears_the_alarm(room):
+    room.until("safety_new_face_droop")
+    room.press(buttons.YES)
+    room.scan(room.enrol().code)
+    assert room.view.name == "emergency"

@@ -1,6 +1,8 @@
 """The home screen and signing in."""
 
+import math
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 
 from appliance.kiosk import prompts
@@ -11,7 +13,7 @@ from appliance.kiosk.flow.stage import Stage, Then
 from appliance.kiosk.text import Text
 from appliance.kiosk.views import Choice, Entry, Icon, View
 from appliance.language import LANGUAGES
-from appliance.records.codes import CODE_LENGTH, format_code
+from appliance.records.codes import CODE_LENGTH, BadCode, format_code, parse_code
 from appliance.records.people import Profile
 from appliance.sensors.interface import Health
 
@@ -19,6 +21,7 @@ DIGITS = {Choice(Text.verbatim(digit)): digit for digit in "1234567890"}
 _KEYS = (*DIGITS, buttons.ERASE)
 KEYPAD = (_KEYS[0:3], _KEYS[3:6], _KEYS[6:9], _KEYS[9:])
 LANGUAGE_BUTTONS = {Choice(Text.verbatim(name), Icon.LANGUAGE): code for code, name in LANGUAGES.items()}
+SCAN_GAP_S = 0.25  # between two characters of one scan
 
 
 class Home(PatientStage):
@@ -77,6 +80,24 @@ class SignIn(PatientStage):
 
     def submit(self) -> Stage | None:
         return self._look_up(self._digits) if self._digits else None
+
+
+class Scanner:
+    """Picks a card out of what is typed where no keypad is shown."""
+
+    def __init__(self) -> None:
+        self._digits, self._typed_s = "", -math.inf
+
+    def busy(self, now_s: float) -> bool:
+        return now_s - self._typed_s < SCAN_GAP_S
+
+    def read(self, text: str, now_s: float) -> str | None:
+        """The code, once all of it has come in one burst."""
+        self._digits = (self._digits if self.busy(now_s) else "") + _digits_of(text)
+        self._typed_s = now_s
+        with suppress(BadCode):
+            return parse_code(self._digits)
+        return None
 
 
 def _digits_of(text: str) -> str:

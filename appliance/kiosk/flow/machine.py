@@ -11,7 +11,7 @@ from dataclasses import replace
 from appliance.kiosk import prompts
 from appliance.kiosk.events import Chosen, Event, Key, Typed
 from appliance.kiosk.flow import buttons
-from appliance.kiosk.flow.arrival import Home
+from appliance.kiosk.flow.arrival import Home, Scanner, SignIn
 from appliance.kiosk.flow.basic import PatientStage, Waiting
 from appliance.kiosk.flow.breaks import LastCall
 from appliance.kiosk.flow.context import Context
@@ -38,6 +38,7 @@ class Kiosk:
         self.context = context
         self._entrance = Entrance(context, staff_area)
         self._gestures = GestureWatch()
+        self._scanner = Scanner()
         self._health = context.feed.health
         self._showing = 0
         self._shown_s = -math.inf
@@ -82,7 +83,7 @@ class Kiosk:
         stage = self._stage
         match event:
             case Typed(text):
-                return stage.type(text)
+                return self._type(text)
             case Chosen(choice):
                 return self._choose(choice)
             case Key.ERASE:
@@ -94,8 +95,20 @@ class Kiosk:
                 return stage
             case Key.ENTER if submitted := stage.submit():
                 return submitted
+            case Key.ENTER if isinstance(stage, PatientStage) and self._scanner.busy(self.context.now_s):
+                return stage
             case _:
                 return self._choose(self._focus) if self._focus else stage
+
+    def _type(self, text: str) -> Stage:
+        """Another card, scanned at any patient's screen, means that someone else is here now."""
+        stage, visit = self._stage, self.context.visit
+        if not isinstance(stage, PatientStage) or isinstance(stage, Home | SignIn | Waiting):
+            return stage.type(text)
+        code = self._scanner.read(text, self.context.now_s)
+        if code is None or self._view.tone is Tone.EMERGENCY or (visit and code == visit.profile.code):
+            return stage
+        return self._entrance.home().type(code)
 
     def _move_focus(self, by: int) -> None:
         if order := self._view.buttons:
