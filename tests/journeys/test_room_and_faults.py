@@ -232,3 +232,29 @@ def test_no_card_clears_the_alarm(room):
     room.press(buttons.YES)
     room.scan(room.enrol().code)
     assert room.view.name == "emergency"
+
+
+def step_out(room):
+    room.feed.see = nobody
+    room.wait(8)
+    room.feed.see = lambda frame: frame
+    room.wait(3)
+
+
+@pytest.mark.parametrize(("answer", "screen"), [(buttons.YES, "results"), (buttons.NO, "welcome")])
+def test_results_are_covered_once_their_owner_has_left_the_seat(room, answer, screen):
+    room.until("results")
+    step_out(room)
+    room.press(buttons.HERE)
+    assert room.view.name == "identity"
+    room.press(answer)
+    assert room.view.name == screen
+
+
+def test_a_stranger_cannot_stop_the_test_to_see_its_results(room):
+    room.until("start_position", task=2)
+    step_out(room)
+    for choice in (buttons.PAUSE, buttons.STOP_TEST, buttons.YES):
+        room.press(choice)
+    room.wait_for("welcome")
+    assert not {"thanks", "results"} & set(room.names)

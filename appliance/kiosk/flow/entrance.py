@@ -1,5 +1,6 @@
 """The route from the home screen to the first task: code, identity, consent, resuming and safety."""
 
+import math
 from dataclasses import replace
 from functools import partial
 
@@ -43,6 +44,18 @@ class Entrance:
 
     def pause(self, go_on: Then) -> Stage:
         return self._course.pause(go_on) if self._course else breaks.paused(go_on, None, None, self.home)
+
+    def cover_results(self, profile: Profile, results: Stage) -> Stage:
+        """The person has been away, and whoever is here now may be someone else."""
+        context = self._context
+        context.identified_s, context.was_away = math.inf, False
+
+        def confirmed() -> Stage:
+            context.identify()
+            return results
+
+        ask = partial(yes_or_no, identity(profile), yes=confirmed, no=self.home)
+        return breaks.LastCall(context, here=ask, gone=self.home)
 
     def _back_from_staff(self) -> Stage:
         self._services.try_again()

@@ -145,6 +145,8 @@ class Kiosk:
             self._active_s = context.now_s
         if not isinstance(stage, PatientStage) or isinstance(stage, LastCall | Waiting):
             return stage
+        if context.was_away and context.visit and not self._entrance.can_pause:
+            return self._entrance.cover_results(context.visit.profile, stage)
         idle_s = context.now_s - self._active_s
         absent_s = min(idle_s, context.now_s - context.scene.seen_s) if context.sensor_runs else 0.0
         if absent_s < stage.absence_s and idle_s < max(UNANSWERED_S, stage.absence_s):
