@@ -258,3 +258,29 @@ def test_a_stranger_cannot_stop_the_test_to_see_its_results(room):
         room.press(choice)
     room.wait_for("welcome")
     assert not {"thanks", "results"} & set(room.names)
+
+
+def pause_on_the_way(open_room):
+    """A slow reach stops part of the way, until the kiosk asks about it."""
+    room = open_room(movement_s=4)
+    room.until("go")
+    room.wait(2)
+    held = []
+    room.feed.see = lambda frame: held.append(frame.bodies) or replace(frame, bodies=held[0])
+    room.wait_for("completed", limit_s=20)
+    return room
+
+
+def test_a_sensor_that_drops_out_while_a_slow_reach_pauses_costs_no_score(open_room):
+    room = pause_on_the_way(open_room)
+    room.feed.health = Health.RECOVERING
+    room.wait(1)
+    assert room.statuses == [(3, Status.NOT_TRACKED)]
+
+
+def test_a_slow_reach_that_was_asked_about_is_taken_again_after_a_pause(open_room):
+    room = pause_on_the_way(open_room)
+    room.press(buttons.PAUSE)
+    room.press(buttons.GO_ON)
+    room.wait_for("go", limit_s=20)
+    assert not room.statuses

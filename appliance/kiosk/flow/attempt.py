@@ -80,7 +80,7 @@ class Attempting(PatientStage):
         context, watch = self._context, self._watch
         seen = context.sensor_runs and context.sees_patient and context.scene.unbroken_since_s <= self._go_s
         if not seen or now_s - self._go_s >= TIME_LIMIT_S:
-            if watch.verdict is Verdict.UNSURE:
+            if watch.awaits_only_the_answer or (seen and watch.verdict is Verdict.UNSURE):
                 return self._last_question()
             take = self._take(now_s)
             return (
@@ -97,7 +97,7 @@ class Attempting(PatientStage):
 
     def interrupt(self) -> Then:
         """A pause drops an attempt that is under way, but not one that only awaits its answer."""
-        if self._watch.verdict is Verdict.UNSURE:
+        if self._watch.awaits_only_the_answer:
             return self._last_question().interrupt()
         return self._exits.next_trial
 

@@ -91,6 +91,12 @@ class AttemptWatch:
         """Whether the tested arm is still at the task: it has not come back since the question was raised."""
         return self.verdict is Verdict.GOING or not self._came_back
 
+    @property
+    def awaits_only_the_answer(self) -> bool:
+        """Whether the question stands over an attempt that is over, and not over a pause on the way."""
+        on_the_way = self.at_work and self._trip is not None and not self._trip.touched
+        return self.verdict is Verdict.UNSURE and not on_the_way
+
     def end_s(self, now_s: float) -> float:
         """Where to cut the recording if the attempt ends now: before the way back and the answer."""
         busy = self._trip is not None and now_s - self._trip.began_s > ANSWERING_S and not self._trip_asked
