@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from appliance.kiosk import prompts, services
+from appliance.kiosk.events import Key
 from appliance.kiosk.flow import buttons
 from appliance.kiosk.views import Move
 from appliance.motion.skeleton import ARMS, Joint
@@ -284,3 +285,11 @@ def test_a_slow_reach_that_was_asked_about_is_taken_again_after_a_pause(open_roo
     room.press(buttons.GO_ON)
     room.wait_for("go", limit_s=20)
     assert not room.statuses
+
+
+def test_a_stray_press_of_the_pad_does_not_end_the_cameras_guidance(open_room):
+    room = open_room(camera=Placement(200, 17, 2))
+    room.feed.hear = lambda cue: None if isinstance(cue, MoveCamera) else cue
+    room.until("camera")
+    room.wait(1)
+    assert room.step(Key.SELECT).name == "camera"

@@ -57,6 +57,8 @@ def place_camera(context: Context, visit: Visit, then: Then) -> Stage:
 
 
 class Placing(PatientStage):
+    preselected = False  # a late "I am ready" must not end the guidance for the whole visit
+
     def __init__(self, context: Context, visit: Visit, then: Then) -> None:
         self._context, self._visit, self._then = context, visit, then
         self._step = step = visit.step
