@@ -261,3 +261,13 @@ def test_a_clock_whose_battery_died_cannot_be_confirmed_and_is_set_in_local_time
     assert computer.now == datetime(year, 7, 1, 10, tzinfo=UTC)
     counter.tap("Yes")
     assert (counter.view.name, visits.clock_doubt(counter.store)) == ("staff_menu", None)
+
+
+def test_an_admin_who_was_called_over_leaves_no_rights_at_the_staffs_menu(counter):
+    counter.sign_in()
+    counter.tap("Admin")
+    counter.key_in(ADMIN_PIN)
+    counter.tap("Back")
+    assert (counter.station.desk.actor, counter.station.may_quit()) == ("staff", False)
+    counter.tap("Admin")
+    assert counter.view.name == "pin"

@@ -75,7 +75,9 @@ async def _check_doubtful_clock(desk: Desk) -> None:
 
 
 async def _admin_menu(desk: Desk) -> None:
-    if desk.role is not Role.ADMIN:
+    """An admin who was called over to a volunteer's screen leaves no rights behind."""
+    called_over = desk.role is not Role.ADMIN
+    if called_over:
         await sign_in(desk, Role.ADMIN)
     jobs = {
         Choice(SYNC, Icon.SYNC): sync_page,
@@ -89,6 +91,9 @@ async def _admin_menu(desk: Desk) -> None:
     }
     answers: dict[Choice, Job] = {choice: partial(job, desk) for choice, job in jobs.items()}
     await menu(lambda: ask(View("admin_menu", ADMIN.label), answers))
+    if called_over:
+        desk.sign_out()
+        desk.role = Role.STAFF
 
 
 async def _close(desk: Desk) -> None:
