@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from datetime import date
 
-from fpdf import FPDF
-
 from appliance.hub.chart import GRID, LINE_COLOURS, SOFT
 from appliance.hub.history import Entry, Series, describe
 from appliance.hub.templating import NO_VALUE, day, number
@@ -17,14 +15,15 @@ from appliance.records.results import TaskResult
 from appliance.reports import lettering
 from appliance.reports.layout import MARGIN_MM, SHEETS_MM
 from appliance.reports.marks import Box, Column, Style
-from appliance.reports.slip_pdf import _draw
+from appliance.reports.slip_pdf import render_pages
 
 CLAIMS = (
     "Times and Z-scores are measured. Every FAS here was confirmed by a therapist. Research software "
     "based on the Wolf Motor Function Test, not a certified medical device."
 )
 _STYLE = Style(3.2, 2.7, accent=LINE_COLOURS[0], quiet=SOFT, faint=GRID)
-_WIDTH_MM, _HEIGHT_MM = SHEETS_MM["A4"]
+_PAPER = "A4"
+_WIDTH_MM, _HEIGHT_MM = SHEETS_MM[_PAPER]
 _ROW_MM = 5.2
 _CHART_MM = 42
 # Each column's name, its place from the left margin in mm, and 1 if it is aligned to the right.
@@ -69,22 +68,11 @@ class _Sheets:
         for line in lettering.wrap(words, _STYLE.small, self.pages[-1].width):
             self.room_for(_ROW_MM).small_print(line)
 
-    def as_pdf(self, title: str) -> bytes:
-        pdf = FPDF(format=(_WIDTH_MM, _HEIGHT_MM))
-        pdf.set_auto_page_break(False)
-        pdf.set_title(title)
-        pdf.alias_nb_pages("")  # or "{nb}" in a note would print as the number of pages
-        pdf.c_margin = 0
-        for page in self.pages:
-            pdf.add_page()
-            for mark in page.marks:
-                _draw(pdf, mark)
-        return bytes(pdf.output())
-
 
 def render_report(person: Profile, all_series: list[Series], today: date) -> bytes:
     sheets, code = _Sheets(), format_code(person.code)
-    page = sheets.title(f"Arm function report: {code}", 6, 0)
+    title = f"Arm function report: {code}"
+    page = sheets.title(title, 6, 0)
     page.paragraph(describe(person.details, today), _STYLE.body)
     if origins := {entry.visit.origin for series in all_series for entry in series.entries} - {Origin.LIVE}:
         page.paragraph(f"Holds {' and '.join(sorted(origins))} visits, which are test data.", 3.6, bold=True)
@@ -97,7 +85,7 @@ def render_report(person: Profile, all_series: list[Series], today: date) -> byt
         page.y = _HEIGHT_MM - MARGIN_MM - 10
         page.rule()
         page.small_print(f"{code}, {day(today)}, page {count} of {len(sheets.pages)}. {CLAIMS}")
-    return sheets.as_pdf(f"Arm function report: {code}")
+    return render_pages((page.marks for page in sheets.pages), _PAPER, title, "en")
 
 
 def _charts(page: Column, series: Series) -> None:

@@ -1,4 +1,6 @@
-"""A slip as a PDF, on A4 or Letter."""
+"""A slip, or any pages of marks, as a PDF on A4 or Letter."""
+
+from collections.abc import Iterable
 
 from fpdf import FPDF
 
@@ -11,13 +13,17 @@ _POINTS_PER_MM = 72 / 25.4
 
 
 def render_pdf(slip: Slip, paper: str = "A4") -> bytes:
+    return render_pages(lay_out_sheets(slip, *SHEETS_MM[paper]), paper, slip.title, slip.language)
+
+
+def render_pages(pages: Iterable[Iterable[Mark]], paper: str, title: str, language: str) -> bytes:
     pdf = FPDF(format=SHEETS_MM[paper])
     pdf.set_auto_page_break(False)
-    pdf.set_title(slip.title)
-    pdf.set_lang(slip.language)
+    pdf.set_title(title)
+    pdf.set_lang(language)
     pdf.alias_nb_pages("")  # or "{nb}" in a note would print as the number of pages
     pdf.c_margin = 0
-    for marks in lay_out_sheets(slip, *SHEETS_MM[paper]):
+    for marks in pages:
         pdf.add_page()
         for mark in marks:
             _draw(pdf, mark)

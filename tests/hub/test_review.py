@@ -214,8 +214,9 @@ def test_a_long_report_runs_on_to_further_pages(store, client):
     person, therapist = making.enrol(store), client("therapist")
     for number in range(50):
         clinic.summary_visit(store, person, f"2026-{1 + number // 25:02}-{1 + number % 25:02}", tasks=[5])
-    report = text_of(therapist.get(f"/people/{person.id}/report.pdf").content)
-    assert report.count("Awaiting review") == 51 and "page 2 of 2" in report
+    pdf = therapist.get(f"/people/{person.id}/report.pdf").content
+    assert text_of(pdf).count("Awaiting review") == 51 and "page 2 of 2" in text_of(pdf)
+    assert PdfReader(io.BytesIO(pdf)).root_object["/Lang"] == "en"
     assert "38 earlier visits" in therapist.page(f"/people/{person.id}")
     assert therapist.page(f"/people/{person.id}?whole=true").count("Awaiting review") == 50
 
