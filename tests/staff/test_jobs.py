@@ -243,3 +243,9 @@ def test_a_running_kiosk_takes_the_days_backup_itself(counter, person):
     counter.close()
     assert len(local_backups(counter.folder)) == 1
     counter.start()
+
+
+def test_a_card_scanned_at_anothers_page_opens_its_own_person(counter, at_person):
+    other = making.enrol(counter.store)
+    counter.type(other.code)
+    assert (counter.view.name, counter.view.title.render("en")) == ("person", format_code(other.code))

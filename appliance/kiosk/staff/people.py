@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from appliance.kiosk.staff import form as questions
-from appliance.kiosk.staff.asking import Job, ask, in_turn, menu, tell, yes_or_no
+from appliance.kiosk.staff.asking import Ask, Job, Page, ask, in_turn, menu, tell, yes_or_no
 from appliance.kiosk.staff.desk import Desk
 from appliance.kiosk.staff.entering import Keypad
 from appliance.kiosk.staff.form import Form, about, agreed, planned
@@ -82,6 +82,7 @@ async def summary(desk: Desk, profile: Profile) -> Table:
 
 
 async def person_page(desk: Desk, person: str) -> None:
+    """A card that is scanned here opens its own person, or staff would go on to change the wrong one."""
     jobs = {
         Choice(_("Visits and slips"), Icon.CHART): history,
         Choice(_("Plan a visit"), Icon.LIST): _plan,
@@ -94,7 +95,8 @@ async def person_page(desk: Desk, person: str) -> None:
     async def page() -> Job:
         profile = await desk.work(people.require_profile, desk.store, person)
         view = View("person", Text.verbatim(format_code(profile.code)), picture=await summary(desk, profile))
-        return partial(await ask(view, jobs), desk, profile)
+        answers: dict[Choice, Job] = {choice: partial(job, desk, profile) for choice, job in jobs.items()}
+        return await Ask(lambda: [Page(view, answers)], scanned=lambda typed: partial(find, desk, typed))
 
     await menu(page)
 
