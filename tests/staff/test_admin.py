@@ -2,12 +2,14 @@
 
 import csv
 import subprocess
+import threading
 from datetime import UTC, datetime, timedelta
 from zipfile import ZipFile
 
 import pytest
 
-from appliance.kiosk.staff import clock
+from appliance.kiosk.events import Chosen
+from appliance.kiosk.staff import clock, rescue
 from appliance.kiosk.staff.desk import Request
 from appliance.kiosk.staff.dialogue import IDLE_S
 from appliance.records import people, visits
@@ -15,6 +17,7 @@ from appliance.records.backup import back_up
 from appliance.records.codes import format_code
 from appliance.records.database import DATABASE, mark_damaged, set_aside_copies
 from appliance.records.kinds import Origin
+from appliance.records.restore import Restored
 from appliance.settings import Centre
 from appliance.sync.kiosk_side import KioskSide
 from tests.records import making
@@ -271,3 +274,20 @@ def test_an_admin_who_was_called_over_leaves_no_rights_at_the_staffs_menu(counte
     assert (counter.station.desk.actor, counter.station.may_quit()) == ("staff", False)
     counter.tap("Admin")
     assert counter.view.name == "pin"
+
+
+def test_every_page_of_a_long_restores_report_can_be_read(counter, monkeypatch):
+    may_end = threading.Event()
+    report = Restored(None, lost=1, lost_codes=["00000000"], gaps=[(None, None)])
+    monkeypatch.setattr(rescue, "restore", lambda *_: may_end.wait(60) and report)
+    counter.close()
+    mark_damaged(counter.folder, "a page is unsound")
+    counter.start()
+    counter.tap("Admin")
+    counter.key_in(ADMIN_PIN)
+    counter.tick(Chosen(counter.labels["This kiosk's own backup"]))
+    counter.tick(seconds=10 * IDLE_S)
+    may_end.set()
+    counter.step()
+    counter.tap("More")
+    assert "There was no sound backup" in counter.words

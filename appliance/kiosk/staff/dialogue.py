@@ -13,7 +13,7 @@ from typing import Any, Generic, TypeVar
 
 from appliance.kiosk.flow.basic import QUICK_JOB_S
 from appliance.kiosk.flow.stage import Stage, Then
-from appliance.kiosk.staff.words import LOCK
+from appliance.kiosk.staff.words import LOCK, MORE
 from appliance.kiosk.views import Choice, View
 
 T = TypeVar("T")
@@ -99,7 +99,7 @@ class _Shown(Stage):
     def choose(self, choice: Choice) -> Stage:
         if choice == LOCK and not self._prompt.busy:
             return self._dialogue.lock()
-        return self._input(lambda: self._prompt.choose(choice))
+        return self._input(lambda: self._prompt.choose(choice), only_reads=choice == MORE)
 
     def type(self, text: str) -> Stage:
         return self._input(lambda: self._prompt.type(text))
@@ -129,10 +129,10 @@ class _Shown(Stage):
         self._prompt.advance(now_s)
         return self._next()
 
-    def _input(self, act: Callable[[], None]) -> Stage:
+    def _input(self, act: Callable[[], None], *, only_reads: bool = False) -> Stage:
         if self._prompt.busy:
             return self
-        if self._dialogue.lapsed:
+        if self._dialogue.lapsed and not only_reads:
             return self._dialogue.lock()
         self._dialogue.touched_s = None
         act()
