@@ -7,6 +7,7 @@ from appliance.errors import UserError
 from appliance.language import N_, translations
 from appliance.protocol.summary import Status, summarise_visit
 from appliance.protocol.tasks import TASKS, Arm
+from appliance.records.audit import report_fault
 from appliance.records.kinds import Ending, Origin, Person
 from appliance.records.people import require_profile
 from appliance.records.results import TaskResult, VisitResult
@@ -19,6 +20,7 @@ from appliance.scoring.norms.compare import compare_visit, visit_z
 from appliance.scoring.norms.norm import ONE_SIDED_CUTOFF
 from appliance.scoring.norms.reference import Reference
 from appliance.scoring.norms.shelf import reference_in_force
+from appliance.scoring.score import Score
 from appliance.settings import Centre
 
 DOMAIN = "slip"
@@ -128,7 +130,7 @@ def visit_slip(store: Store, visit: str) -> Slip:
     words = _Words(details.language)
     earlier = comparable_visits(store, result, TREND_VISITS)
     latest = next((trial.score for trial in reversed(result.trials) if trial.score), None)
-    reference = reference_in_force(store.folder, latest.sensor, latest.feature_version) if latest else None
+    reference = _reference(store, latest) if latest else None
     arms = tuple(_arm_part(words, result, arm, details, reference, earlier) for arm in result.arms)
     started = result.visit.started_at
     return Slip(
@@ -173,6 +175,15 @@ def sample_slip(centre: Centre) -> Slip:
         code="00000000",
         paragraphs=(words.gettext("If you can read all of this, the printer is ready."),),
     )
+
+
+def _reference(store: Store, score: Score) -> Reference | None:
+    """A damaged one costs the slip its comparison, and not the person their results."""
+    try:
+        return reference_in_force(store.folder, score.sensor, score.feature_version)
+    except UserError as error:
+        report_fault(store, "reference", str(error))
+        return None
 
 
 def _mark(words: _Words, origin: Origin) -> str:

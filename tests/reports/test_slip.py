@@ -14,7 +14,7 @@ from appliance.motion.files import format_csv
 from appliance.protocol.tasks import Arm
 from appliance.records import visits
 from appliance.records.codes import format_code
-from appliance.records.kinds import Audit, Note, Origin, Rating, Trial
+from appliance.records.kinds import Audit, Fault, Note, Origin, Rating, Trial
 from appliance.records.store import Store
 from appliance.reports import layout, lettering
 from appliance.reports.marks import Text
@@ -22,7 +22,7 @@ from appliance.reports.slip import card, visit_slip
 from appliance.reports.slip_pdf import render_pdf
 from appliance.reports.slip_raster import render_sheets
 from appliance.reports.takeaway import write_copy
-from appliance.scoring.norms.shelf import shipped_reference
+from appliance.scoring.norms.shelf import own_path, shipped_reference
 from appliance.settings import Centre
 from tests.conftest import need_program
 from tests.records.making import DETAILS, begin, enrol, made_up_score, whole_visit
@@ -193,3 +193,14 @@ def test_a_persons_copy_has_all_of_theirs_and_nothing_of_anothers(store, tmp_pat
         visits.load_recording(store, trial)
     )
     assert store.latest(Audit)[0].content.event == "exported"
+
+
+def test_a_damaged_reference_costs_only_the_comparison(store):
+    visit = measured_visit(store, enrol(store), 2.0)
+    whole = visit_slip(store, visit).arms[0]
+    damaged = own_path(store.folder, visits.load_visit(store, visit).trials[0].score.sensor)
+    damaged.parent.mkdir()
+    damaged.write_text("{")
+    assert whole.statements
+    assert visit_slip(store, visit).arms[0] == replace(whole, statements=())
+    assert [fault.content.part for fault in store.find(Fault)] == ["reference"]
