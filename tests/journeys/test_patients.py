@@ -179,3 +179,16 @@ def test_a_volunteer_takes_both_arms_and_the_visit_is_marked(open_room):
     room.until("goodbye")
     assert room.visit.visit.volunteer
     assert room.statuses == ALL_DONE * 2
+
+
+def test_moving_the_can_back_before_the_answer_is_no_part_of_the_attempt(room):
+    room.until("instruction", task=4)
+    room.wait_for("completed")
+    room.wait(6)
+    back_s = room.now_s
+    room.feed.sensor.receive(Go(TASKS[8], Arm.LEFT))
+    room.wait(8)
+    room.press(buttons.YES)
+    result = room.visit.trials[-1]
+    assert (result.trial.task, result.trial.attempt.tries) == (8, 1)
+    assert load_recording(room.store, result.id).times_s[-1] < back_s

@@ -72,7 +72,7 @@ class AttemptWatch:
         self._task, self._arm, self._rest, self._go_s = goal.task, goal.arm, rest, go_s
         self._goal = goal
         self._trip: _Excursion | None = None
-        self._trip_asked = self._came_back = False
+        self._trip_asked = self._came_back = self._tidying = False
         self._end_s: float | None = None
         self._trips_begun_s: list[float] = []
         self._best_share = self._furthest_away_m = 0.0
@@ -108,10 +108,11 @@ class AttemptWatch:
     def carry_on(self) -> None:
         """The person is still trying."""
         self.verdict, self._end_s, self._came_back = Verdict.GOING, None, False
+        self._tidying = False
 
     def update(self, pose: Pose) -> None:
         answering = gesture_of(pose, self._arm, at_work=self.at_work)
-        if self.verdict is Verdict.REACHED or answering or not pose.sees(self._arm):
+        if self.verdict is Verdict.REACHED or self._tidying or answering or not pose.sees(self._arm):
             return
         away_m = self._rest.away_m(pose, self._arm)
         if self._trip is None and away_m > MOVED_M:
@@ -141,6 +142,7 @@ class AttemptWatch:
             self._trip, self._came_back = None, True
             if trip.began_s in self._trips_begun_s or trip.far_s - trip.began_s > LONGEST_JUMP_S:
                 self._stop(trip.far_s, reached=trip.touched)
+            self._tidying = trip.touched and self._goal.telling and self.verdict is Verdict.UNSURE
         elif trip.poses_met >= HELD_POSES and still_s >= settle_s:
             self._stop(pose.time_s, reached=True)
         elif self._asks_on_a_pause and self.moved and still_s >= ASK_AFTER_S:

@@ -47,6 +47,11 @@ class Goal:
         """Whether meeting the goal proves completion, with no need to ask."""
         return self.measurable and self.task.seen
 
+    @property
+    def telling(self) -> bool:
+        """Whether no fumble meets it, so that what the arm does afterwards is only tidying up."""
+        return self._in_metres and (self.task.target is Target.MOUTH or self.task.seat is Seat.STANDING)
+
     def share(self, pose: Pose) -> float:
         """How much of the criterion this pose has gained: 0 at the start and 1 at the goal."""
         rise_m, travel_m = self._gain_m(pose)
