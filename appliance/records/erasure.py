@@ -21,16 +21,16 @@ from appliance.records.envelope import is_id
 LEDGER = "erased"  # one empty file for each erased id, which outlives any database
 VIDEOS = "videos"
 KEPT_KINDS = ("merge", "tombstone")  # they hold ids alone, and a later copy is refused by them
-_THEIRS = f"FROM records WHERE person = ? AND kind NOT IN {KEPT_KINDS}"
+THEIRS = f"FROM records WHERE person = ? AND kind NOT IN {KEPT_KINDS}"
 
 
 def blank(connection: sqlite3.Connection, person: str) -> None:
     """Within a transaction, remove a person's records and their rows in any table with a `person` column."""
-    theirs = f"WHERE position IN (SELECT position {_THEIRS})"
+    theirs = f"WHERE position IN (SELECT position {THEIRS})"
     spaces = "printf('%*s', length(CAST(body AS BLOB)), '')"
     connection.execute(f"UPDATE bodies SET body = {spaces} {theirs}", [person])
     connection.execute(f"UPDATE blobs SET blob = zeroblob(length(blob)) {theirs}", [person])
-    connection.execute(f"DELETE {_THEIRS}", [person])
+    connection.execute(f"DELETE {THEIRS}", [person])
     tables = connection.execute(
         "SELECT t.name FROM sqlite_master t, pragma_table_info(t.name) c "
         "WHERE t.type = 'table' AND c.name = 'person' AND t.name != 'records'"

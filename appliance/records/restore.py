@@ -127,15 +127,18 @@ def _rebuild(folder: Path, workshop: Path, report: Restored, actor: str) -> None
             copy for copy in database.set_aside_copies(folder) if not (copy.parent / _SALVAGED).exists()
         ]
         _leap(store)
-        read_any = False
+        read_any, lingering = False, set()
         for damaged in wrecks:
             with Wreck(damaged, workshop) as wreck:
                 read_any |= _salvage(store, wreck, report)
                 _account(store, wreck, report, backup_position, zone)
+                lingering |= _erased_but_held(store, wreck, folder)
         if not read_any:
             report.gaps = [(report.backup_until, None)]
         erasure.write_ledger(workshop, erasure.read_ledger(folder))
         store.erase_again()
+        for person in lingering:  # the next start sweeps them from the files that were set aside
+            store.query("UPDATE erased SET swept = 0 WHERE id = ?", [person])
         log(store, Event.RESTORED, actor, detail=report.backup or "")
         erased = [id for (id,) in store.query("SELECT id FROM erased")]
         report.people = len(people.everyone(store))
@@ -177,6 +180,13 @@ def _salvage(store: Store, wreck: Wreck, report: Restored) -> bool:
     if used:
         store.query("UPDATE identity SET kiosk = ?, code_prefix = ?", identity[:2])
     return bool(used or wreck.gaps)
+
+
+def _erased_but_held(store: Store, wreck: Wreck, folder: Path) -> set[str]:
+    """Those whose erasure had not reached this file, or was not finished, when it was set aside."""
+    erased = erasure.read_ledger(folder) | {id for (id,) in store.query("SELECT id FROM erased")}
+    signs = (f"SELECT 1 {erasure.THEIRS}", "SELECT 1 FROM erased WHERE id = ? AND NOT swept")
+    return {person for person in erased if any(wreck.row(sign, person) for sign in signs)}
 
 
 def _account(store: Store, wreck: Wreck, report: Restored, backup_position: int, zone: tzinfo | None) -> None:

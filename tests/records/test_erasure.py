@@ -115,3 +115,22 @@ def test_a_reader_that_holds_the_log_only_delays_the_last_traces(store):
     backup.back_up(store)
     assert not store.erasure_pending
     assert files_with(store.folder, [person.code.encode()]) == []
+
+
+@pytest.mark.parametrize("cut_short", [True, False])
+def test_a_damaged_file_outlives_a_restore_unless_it_holds_someone_who_was_being_erased(store, cut_short):
+    gone, kept = enrol(store), enrol(store)
+    whole_visit(store, gone)
+    theirs = traces(store, gone)
+    backup.back_up(store)
+    if cut_short:
+        erasure.write_ledger(store.folder, [gone.id])
+    else:
+        people.erase(store, gone.id)
+    store.close()
+    database.mark_damaged(store.folder, "the power was cut")
+    restore(store.folder)
+    with Store.open(store.folder) as back:
+        assert people.everyone(back) == [kept.id]
+        assert files_with(store.folder, theirs) == []
+    assert bool(database.set_aside_copies(store.folder)) is not cut_short
