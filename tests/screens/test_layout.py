@@ -186,3 +186,11 @@ LIST = Table(
 def test_menus_lists_and_keyboards(parts):
     view = View("staff", words("For staff"), (words("Choose one."),), tools=(buttons.BACK,))
     assert flaws(replace(view, **parts)) == []
+
+
+def test_messages_in_rows_keep_their_size_where_there_is_room():
+    message = words("This kiosk is not paired with a hub, so no therapist sees its visits. Tell the admin.")
+    view = View("status", words("Status"), picture=Table((), ((message,),) * 3), choices=(buttons.OK,))
+    assert flaws(view) == []
+    rows = [line for line in painted(view).canvas.lettering if "kiosk" in line.words]
+    assert [line.size for line in rows] == [theme.CELL.size] * 3

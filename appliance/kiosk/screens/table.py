@@ -7,6 +7,7 @@ from appliance.kiosk.screens.canvas import Canvas
 from appliance.kiosk.views import Table
 
 _TALLEST_ROW = 68
+_TALLEST_MESSAGE = 100  # a row of one cell is a sentence, and may take two full lines
 _PADDING = 20
 
 
@@ -15,7 +16,8 @@ def draw_table(canvas: Canvas, room: FRect, table: Table, language: str) -> FRec
     header = [text.render(language) for text in table.header]
     rows = [[text.render(language) for text in row] for row in table.rows]
     lines = ([header] if header else []) + rows
-    height = min(_TALLEST_ROW, room.height / max(1, len(lines)))
+    tallest = _TALLEST_MESSAGE if all(len(line) == 1 for line in lines) else _TALLEST_ROW
+    height = min(tallest, room.height / max(1, len(lines)))
     widths = _column_widths(canvas, header, rows, room.width - _PADDING)
     sizes = [
         canvas.set(words, theme.CELL, width - _PADDING, height - 4).size
