@@ -42,10 +42,10 @@ def _is_doubtful(task: TaskResult) -> bool:
 
 
 def _is_worsening(visit: VisitResult, earlier: Sequence[VisitResult], arm: Arm) -> bool:
-    """Against the last visit that shares a task, by the kiosk's own figures on both sides."""
+    """Against the last visit that shares a task and the kind of sensor, by the kiosk's own figures."""
     for other in reversed(earlier):
         before, now = compare_visits(*(each.outcomes(arm, confirmed=False) for each in (other, visit)))
-        if now.tasks and other.origin == visit.origin:
+        if now.tasks and (other.origin, other.visit.sensor) == (visit.origin, visit.visit.sensor):
             slower = (now.mean_rate_per_min or 0) < (1 - RATE_FALL) * (before.mean_rate_per_min or 0)
             same_model = other.models[-1] == visit.models[-1]
             return slower or (same_model and (before.fas_total - now.fas_total) / now.tasks > FAS_FALL)

@@ -104,10 +104,17 @@ class Client(httpx.Client):
 
 
 def begin(
-    store, person, day="2026-06-01", form="short", arms=(Arm.LEFT,), origin=Origin.LIVE, centre="Northside"
+    store,
+    person,
+    day="2026-06-01",
+    form="short",
+    arms=(Arm.LEFT,),
+    origin=Origin.LIVE,
+    centre="Northside",
+    sensor=SensorKind.KINECT2,
 ):
     started = datetime.fromisoformat(day).replace(hour=10, tzinfo=UTC)
-    id, visit = new_id(), Visit(started, Plan(form, arms), SensorKind.KINECT2, centre=centre)
+    id, visit = new_id(), Visit(started, Plan(form, arms), sensor, centre=centre)
     return store.add(visit, person=person.id, visit=id, origin=origin, id=id).id
 
 

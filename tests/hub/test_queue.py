@@ -12,9 +12,10 @@ from appliance.hub import index, queue, review, site
 from appliance.hub.agreement import agreements
 from appliance.hub.index import catch_up
 from appliance.hub.schema import open_store
+from appliance.motion.recording import SensorKind
 from appliance.protocol.tasks import Arm
 from appliance.records import people, visits
-from appliance.records.kinds import Note, Origin
+from appliance.records.kinds import Note, Origin, Trial
 from tests.hub import clinic
 from tests.records import making
 
@@ -49,6 +50,18 @@ def test_the_worsening_come_first_then_the_doubtful_then_the_oldest(store):
         new_model,
         simulated,
     ]
+
+
+def test_a_visit_is_compared_only_with_one_by_the_same_kind_of_sensor(store):
+    person = making.enrol(store)
+    for day, sensor, time_s in [
+        ("2026-01-01", SensorKind.CAMERA, 0.8),
+        ("2026-02-01", SensorKind.KINECT2, 1.5),
+        ("2026-03-01", SensorKind.CAMERA, 1.4),
+    ]:
+        visit = clinic.begin(store, person, day, sensor=sensor)
+        visits.save_trial(store, visit, Trial(5, Arm.LEFT), None, making.made_up_score(time_s=time_s))
+    assert [row.id for row in waiting(store) if row.worsening] == [visit]
 
 
 def test_a_visit_leaves_the_queue_once_every_task_with_a_result_is_rated(store):
