@@ -11,6 +11,7 @@ from datetime import date
 from appliance.hub.chart import Chart, Point
 from appliance.hub.templating import counted, day, number
 from appliance.hub.triage import tasks_to_rate
+from appliance.motion.recording import SensorKind
 from appliance.protocol.summary import BEST_FAS, Outcome, Totals, summarise_visit
 from appliance.protocol.tasks import Arm
 from appliance.records.kinds import Origin, Person
@@ -22,6 +23,7 @@ from appliance.scoring.norms.compare import VisitZ
 from appliance.scoring.norms.norm import ONE_SIDED_CUTOFF
 from appliance.scoring.norms.words import threshold_words
 
+_SENSOR_CAUTIONS = {SensorKind.CAMERA: "Camera without depth: times are approximate, and depth is guessed."}
 _CHANGE_WORDS = {
     Direction.BETTER: "Better",
     Direction.WORSE: "Worse",
@@ -80,7 +82,8 @@ class Series:
         limits = (threshold_words(entry.change) for entry in self.entries if entry.change)
         unknown = any(e.change and e.change.direction is Direction.NO_CLAIM for e in self.entries)
         why = "“Cannot tell”: no threshold of real change is known for those tasks." if unknown else ""
-        return list(dict.fromkeys(filter(None, [*labels, *limits, why])))
+        caution = sensor_caution(self.entries[-1].visit)
+        return list(dict.fromkeys(filter(None, [caution, *labels, *limits, why])))
 
     def _fas_chart(self) -> Iterator[Chart]:
         if totals := self._on_shared_tasks([entry.confirmed for entry in self.entries]):
@@ -141,6 +144,10 @@ def series_of(visits: Sequence[VisitResult], details: Person, references: Refere
         title = f"{arm.title()} arm" + (f" ({words})" if words else "")
         series.append(Series(arm, title, list(_entries(group, details, arm, references))))
     return sorted(series, key=lambda each: each.arm is not details.weak_arm)
+
+
+def sensor_caution(visit: VisitResult) -> str:
+    return _SENSOR_CAUTIONS.get(visit.visit.sensor, "")
 
 
 def describe(details: Person, on: date) -> str:

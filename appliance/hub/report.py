@@ -7,7 +7,7 @@ from appliance.hub.chart import GRID, LINE_COLOURS, SOFT
 from appliance.hub.history import Entry, Series, describe
 from appliance.hub.templating import NO_VALUE, day, number
 from appliance.protocol.summary import Status
-from appliance.protocol.tasks import TASKS
+from appliance.protocol.tasks import TASKS, TIME_LIMIT_S
 from appliance.records.codes import format_code
 from appliance.records.kinds import Origin
 from appliance.records.people import Profile
@@ -123,8 +123,6 @@ def _task_row(entry: Entry, task: TaskResult) -> list[str]:
     name, outcome = f"{task.task}. {TASKS[task.task].name}", task.outcome
     if not task.scores:
         return [name, outcome.status.replace("_", " "), NO_VALUE, NO_VALUE, ""]
-    about = "about " if any(score.time_approximate for score in task.scores) else ""
-    time = "unable (120 s)" if outcome.status is Status.UNABLE else about + number(outcome.time_s, 2, " s")
     z = entry.figure.tasks.get(task.task) if entry.figure else None
     fas = (
         str(task.confirmed_fas)
@@ -133,7 +131,18 @@ def _task_row(entry: Entry, task: TaskResult) -> list[str]:
         if task.ratings
         else "Awaiting review"
     )
-    return [name, time, number(z.z_task if z else None), fas, task.ratings[-1].rater if task.ratings else ""]
+    rater = task.ratings[-1].rater if task.ratings else ""
+    return [name, _time_words(task), number(z.z_task if z else None), fas, rater]
+
+
+def _time_words(task: TaskResult) -> str:
+    """A therapist may rate as done a task that the kiosk took for not completed, and so did not time."""
+    outcome = task.outcome
+    if outcome.status is Status.UNABLE or outcome.time_s == TIME_LIMIT_S:
+        why = "unable" if outcome.status is Status.UNABLE else "not timed"
+        return f"{why} ({number(outcome.time_s, 0, ' s')})"
+    about = "about " if any(score.time_approximate for score in task.scores) else ""
+    return about + number(outcome.time_s, 2, " s")
 
 
 def _row(page: Column, heading: Heading, cells: list[str], bold: bool = False) -> None:

@@ -179,6 +179,25 @@ def test_a_visit_from_a_sensor_with_no_reference_is_shown_without_z_scores(store
     assert "1.50 s" in therapist.page(f"/people/{person.id}")
 
 
+@pytest.mark.parametrize("sensor", [SensorKind.CAMERA, SensorKind.KINECT2])
+def test_a_camera_is_named_wherever_its_times_are_shown(store, client, sensor):
+    person, therapist = making.enrol(store), client("therapist")
+    visit = clinic.begin(store, person, sensor=sensor)
+    visits.save_trial(store, visit, Trial(5, Arm.LEFT), None, replace(making.made_up_score(), sensor=sensor))
+    pages = [f"/visits/{visit}/left/5", f"/visits/{visit}", f"/people/{person.id}"]
+    for shown in (*map(therapist.page, pages), text_of(therapist.get(f"{pages[-1]}/report.pdf").content)):
+        assert ("times are approximate" in shown) == (sensor is SensorKind.CAMERA)
+
+
+def test_the_report_never_gives_the_time_limit_as_a_measured_time(store, client):
+    person = making.enrol(store)
+    visit = clinic.summary_visit(store, person, tasks=(3, 5), fas=1, time_s=120)
+    visits.save_trial(store, visit, Trial(5, Arm.LEFT, 2), None, making.made_up_score(time_s=8))
+    visits.add_rating(store, visit, Rating(3, Arm.LEFT, 3, "therapist", True))
+    report = text_of(client("therapist").get(f"/people/{person.id}/report.pdf").content)
+    assert "Extend elbow not timed (120 s)" in report and "Hand to table unable (64 s)" in report
+
+
 def test_a_person_is_found_by_code_and_looking_is_audited(store, client):
     person, therapist = making.enrol(store), client("therapist")
     visit = clinic.summary_visit(store, person)

@@ -7,7 +7,7 @@ from fastapi.responses import FileResponse, RedirectResponse
 
 from appliance.hub import queue, review
 from appliance.hub.accounts import Role
-from appliance.hub.history import describe
+from appliance.hub.history import describe, sensor_caution
 from appliance.hub.site import PAGE_ROWS, SignedIn, User, guarded, index_is_current
 from appliance.hub.triage import tasks_to_rate
 from appliance.protocol.summary import summarise_visit
@@ -127,6 +127,7 @@ def _heading(user: User, visit: VisitResult) -> dict[str, object]:
         "ending": visit.ending,
         "person": person,
         "described": describe(person.details, visit.visit.day) if person else "",
+        "caution": sensor_caution(visit),
         "notes": review.visit_notes(visit),
         "steps": review.steps_of(visit),
     }
