@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from trc import TRCData
 
-from appliance.motion.recording import Recording
+from appliance.motion.recording import Recording, SensorKind
 from appliance.motion.skeleton import Joint
 from appliance.protocol.summary import Status
 from appliance.protocol.tasks import Arm
@@ -154,6 +154,28 @@ def test_fhir_reads_back_as_r4_and_says_what_is_estimated(exported):
     assert len(set(urls)) == len(urls)
     assert {(each.subject.reference, each.encounter.reference) for each in observations} == {tuple(urls[:2])}
     assert (exported("fhir") / file.name).read_bytes() == file.read_bytes()
+
+
+def observations_of(out):
+    [file] = out.glob("Bundle-*.json")
+    _, _, *entries = Bundle(json.loads(file.read_bytes()), strict=True).entry
+    return {entry.resource.code.coding[0].code: entry.resource for entry in entries}
+
+
+def test_fhir_says_when_a_time_rests_on_the_limit_and_names_the_sensor(exported, store):
+    person = making.enrol(store)
+    visit = clinic.begin(store, person, sensor=SensorKind.CAMERA)
+    for task, fas, time_s in [(3, 1, 120), (5, 1, 120), (5, 4, 8), (6, 4, 2), (8, 4, 2)]:
+        visits.save_trial(
+            store, visit, Trial(task, Arm.LEFT), None, making.made_up_score(task, fas=fas, time_s=time_s)
+        )
+    for task, fas in [(3, 3), (5, 2), (6, 1)]:
+        visits.add_rating(store, visit, Rating(task, Arm.LEFT, fas, "therapist", True))
+    found = observations_of(exported("fhir", "--person", person.code))
+    times = [found[f"t{task}-time"] for task in (3, 5, 6, 8)]
+    said = [(each.valueQuantity.value, "limit" in each.note[0].text) for each in times]
+    assert said == [(120, True), (64, True), (120, True), (2, False)]
+    assert {found[code].device.display for code in ("t8-time", "median-time")} == {"Sensor camera"}
 
 
 def test_simulated_visits_go_out_only_by_name_and_marked_as_test_data(exported):

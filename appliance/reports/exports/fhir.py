@@ -47,6 +47,7 @@ CODES = {
     for task in TASKS.values()
     for measure, words in (("fas", "FAS"), ("time", "time"), ("z", "Z-Task score (larger is worse)"))
 }
+_LIMIT_NOTE = "Taken as not completed in half the trials or more, for which the time limit stands."
 _TIME_NOTES = {
     "performance": "Performance time, from the go cue.",
     "movement": "Movement time: there was no go cue.",
@@ -127,7 +128,7 @@ def _task(row: Row) -> Iterator[Resource]:
     if absent := _ABSENT.get(row["status"]):
         reason = {"coding": [{"system": f"{_HL7}data-absent-reason", "code": absent}], "text": row["status"]}
         for measure in ("fas", "time"):
-            missing = {"status": "cancelled", "method": None, "dataAbsentReason": reason}
+            missing = {"status": "cancelled", "method": None, "device": None, "dataAbsentReason": reason}
             yield _observation(row, f"{code}-{measure}") | missing
         return
     model = {"device": {"display": f"Model {row['model']}"}} if row["fas_basis"] == "estimated" else {}
@@ -136,7 +137,7 @@ def _task(row: Row) -> Iterator[Resource]:
         _observation(row, f"{code}-time")
         | _quantity(row["time_s"], "s")
         | _notes(
-            "Not completed: the time limit stands for the time." if row["status"] is Status.UNABLE else None,
+            _LIMIT_NOTE if row["time_from_limit"] else None,
             _TIME_NOTES.get(row["time_basis"]),
             "Approximate: a skeleton cannot see the end of this task." if row["time_approximate"] else None,
         )
@@ -161,6 +162,7 @@ def _observation(row: Row, code: str, basis: str = "measured") -> Resource:
         "effectiveDateTime": row["started_at"],
         "bodySite": _concept(row["arm"]),
         "method": _concept(basis),
+        "device": {"display": f"Sensor {row['sensor']}"} if basis == "measured" else None,
     }
 
 

@@ -97,6 +97,7 @@ def _task_row(task: TaskResult, z: TaskZ | None) -> Row:
         "task_name": TASKS[task.task].name if task.task in TASKS else None,
         "time_basis": _common("performance" if each else "movement" for each in cued),
         "time_approximate": any(score.time_approximate for score in scores) if scores else None,
+        "time_from_limit": Status.UNABLE in (task.estimated.status, task.outcome.status),
         "fas_basis": ("confirmed" if task.confirmed else "estimated") if scores else None,
         "fas_estimated": task.estimated.fas,
         "fas_confirmed": task.confirmed_fas if task.confirmed else None,
