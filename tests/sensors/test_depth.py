@@ -69,7 +69,8 @@ def wrist(body):
 def test_scattered_holes_of_every_kind_do_not_move_the_wrist(puppet_mm, seed, hole):
     holes = np.random.default_rng(seed).random(puppet_mm.shape) < 0.3
     body = lift(np.where(holes, hole, puppet_mm))
-    assert wrist(body) == (Tracking.TRACKED, True)
+    moved_m = (body.positions_m - lift(puppet_mm).positions_m)[Joint.WristRight]
+    assert body.states[Joint.WristRight] == Tracking.TRACKED and np.linalg.norm(moved_m) < 0.01
     assert np.isfinite(body.positions_m).all()
 
 
