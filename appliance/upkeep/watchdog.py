@@ -9,7 +9,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
-Given, Shown = TypeVar("Given"), TypeVar("Shown")
+Given = TypeVar("Given")
+Shown = TypeVar("Shown")
 
 HEARTBEAT_VARIABLE = "WMFT_HEARTBEAT"  # a file to touch, where there is no systemd
 CLOSED_BY_ADMIN = 10  # the one exit status after which the kiosk is not started again

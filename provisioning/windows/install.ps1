@@ -1,0 +1,234 @@
+#Requires -Version 5.1
+<#
+.SYNOPSIS
+Turns Windows into a kiosk. It can be run again, and never touches the records.
+
+.EXAMPLE
+powershell -ExecutionPolicy Bypass -File provisioning\windows\install.ps1 -Key update.pub
+#>
+[CmdletBinding()]
+param(
+    # The public key that updates must be signed with.
+    [string] $Key,
+    # A folder that provisioning\wheels.py filled on another Windows PC, for one with no network.
+    [string] $Wheels,
+    # 64-bit Python 3.11 or later, installed for all users.
+    [string] $Python = 'python',
+    [switch] $Uninstall,
+    [switch] $DryRun
+)
+
+Set-StrictMode -Version 3
+$ErrorActionPreference = 'Stop'
+
+$Account = 'wmft'
+$Top = Split-Path (Split-Path $PSScriptRoot)
+$AppHome = "$env:ProgramFiles\WMFT"
+$Data = "$env:ProgramData\WMFT"
+$Launcher = "$AppHome\wmft.cmd"
+$Winlogon = 'HKLM:\SOFTWARE\Microsoft\Windows NT\CurrentVersion\Winlogon'
+$System, $Administrators, $Users = 'S-1-5-18', 'S-1-5-32-544', 'S-1-5-32-545'
+
+# LSA keeps the password for automatic sign-in, where the registry would show it to every user.
+$Native = @'
+using System;
+using System.ComponentModel;
+using System.Runtime.InteropServices;
+using System.Text;
+
+public static class WmftNative {
+    [StructLayout(LayoutKind.Sequential, CharSet = CharSet.Unicode)]
+    struct Text { public ushort Bytes, Room; [MarshalAs(UnmanagedType.LPWStr)] public string Letters; }
+    [StructLayout(LayoutKind.Sequential)]
+    struct Attributes { public int Length; public IntPtr Root, Name; public int Flags; public IntPtr Acl, Quality; }
+
+    [DllImport("advapi32")] static extern int LsaOpenPolicy(IntPtr pc, ref Attributes a, int access, out IntPtr policy);
+    [DllImport("advapi32")] static extern int LsaStorePrivateData(IntPtr policy, ref Text key, ref Text secret);
+    [DllImport("advapi32")] static extern int LsaNtStatusToWinError(int status);
+    [DllImport("advapi32")] static extern int LsaClose(IntPtr policy);
+    [DllImport("userenv", CharSet = CharSet.Unicode)]
+    static extern int CreateProfile(string sid, string name, StringBuilder path, int room);
+
+    static Text Of(string s) {
+        return new Text { Bytes = (ushort)(2 * s.Length), Room = (ushort)(2 * s.Length + 2), Letters = s };
+    }
+    static void Check(int status) { if (status != 0) throw new Win32Exception(LsaNtStatusToWinError(status)); }
+
+    public static void KeepPassword(string password) {
+        const int CreateSecret = 0x20;
+        Attributes none = new Attributes();
+        Text key = Of("DefaultPassword"), secret = Of(password);
+        IntPtr policy;
+        Check(LsaOpenPolicy(IntPtr.Zero, ref none, CreateSecret, out policy));
+        try { Check(LsaStorePrivateData(policy, ref key, ref secret)); } finally { LsaClose(policy); }
+    }
+
+    public static void MakeProfile(string sid, string name) {
+        const int AlreadyThere = unchecked((int)0x800700B7);
+        int result = CreateProfile(sid, name, new StringBuilder(260), 260);
+        if (result != AlreadyThere) Marshal.ThrowExceptionForHR(result);
+    }
+}
+'@
+
+function Invoke-Step([string] $Title, [scriptblock] $Work) {
+    if ($DryRun) { "would do: $Title" } else { "== $Title"; & $Work }
+}
+
+function Invoke-Program([string] $Program, [string[]] $Arguments) {
+    & $Program @Arguments
+    if ($LASTEXITCODE) { throw "$Program failed with status $LASTEXITCODE" }
+}
+
+function Install-Application {
+    $facts = 'import sys; print(sys.version_info >= (3, 11) and sys.maxsize > 2**32, sys.base_prefix)'
+    $fits, $place = (Invoke-Program $Python '-c', $facts) -split ' ', 2
+    if ($fits -ne 'True' -or $place -like "$env:SystemDrive\Users\*") {
+        throw 'Install 64-bit Python 3.11 or later for all users, and name it with -Python.'
+    }
+    New-Item -ItemType Directory -Force $AppHome | Out-Null
+    if (-not (Test-Path "$AppHome\proven")) {
+        if (-not $Wheels) {
+            $Wheels = Join-Path ([IO.Path]::GetTempPath()) "wmft-$(New-Guid)"
+            Invoke-Program $Python "$Top\provisioning\wheels.py", $Wheels
+        }
+        $files = @((Get-ChildItem $Wheels -Filter *.whl).FullName)
+        $version = (Get-ChildItem $Wheels -Filter wmft_kiosk-*.whl).Name.Split('-')[1]
+        $release = "$AppHome\releases\$version"
+        Invoke-Program $Python '-m', 'venv', '--clear', $release
+        $pip = '-m', 'pip', 'install', '--quiet', '--no-index', '--no-deps'
+        Invoke-Program "$release\Scripts\python.exe" ($pip + $files)
+        'current', 'proven' | ForEach-Object { Set-Content "$AppHome\$_" $version -Encoding Ascii }
+    }
+    if ($Key) { Copy-Item $Key "$AppHome\update.pub" }
+    # Updates are the work of the last release that proved healthy, so that a broken one can be undone.
+    Set-Content $Launcher -Encoding Ascii -Value @(
+        '@echo off'
+        'setlocal'
+        'set "WMFT_HOME=%ProgramFiles%\WMFT"'
+        'set "WMFT_DATA=%ProgramData%\WMFT"'
+        'set POINTER=current'
+        'if "%~1"=="update" set POINTER=proven'
+        'set /p RELEASE=<"%WMFT_HOME%\%POINTER%"'
+        '"%WMFT_HOME%\releases\%RELEASE%\Scripts\python.exe" -I -m appliance %*'
+    )
+    # When the admin closes the kiosk, the account signs out, which leaves the sign-in screen.
+    Set-Content "$AppHome\shell.cmd" -Encoding Ascii -Value @(
+        '@echo off'
+        ':again'
+        'call "%~dp0wmft.cmd" update supervise <nul'
+        'if errorlevel 1 (timeout /t 5 /nobreak >nul & goto again)'
+        'shutdown /l'
+    )
+}
+
+function Set-Value([string] $Path, [string] $Name, $Value) {
+    if (-not (Test-Path $Path)) { New-Item $Path -Force | Out-Null }
+    Set-ItemProperty $Path $Name $Value
+}
+
+function Install-Account {
+    Add-Type $Native
+    $bytes = New-Object byte[] 24
+    [Security.Cryptography.RandomNumberGenerator]::Create().GetBytes($bytes)
+    $password = [Convert]::ToBase64String($bytes) + 'aA1!'
+    $secret = ConvertTo-SecureString $password -AsPlainText -Force
+    if (Get-LocalUser $Account -ErrorAction SilentlyContinue) {
+        Set-LocalUser $Account -Password $secret
+        Enable-LocalUser $Account
+    } else {
+        New-LocalUser $Account -Password $secret -PasswordNeverExpires -UserMayNotChangePassword | Out-Null
+        Add-LocalGroupMember -SID $Users -Member $Account
+    }
+    [WmftNative]::KeepPassword($password)
+    Remove-ItemProperty $Winlogon DefaultPassword, AutoLogonCount -ErrorAction SilentlyContinue
+    Set-Value $Winlogon DefaultUserName $Account
+    Set-Value $Winlogon DefaultDomainName $env:COMPUTERNAME
+    Set-Value $Winlogon AutoAdminLogon '1'
+
+    $sid = (Get-LocalUser $Account).SID.Value
+    New-Item -ItemType Directory -Force $Data | Out-Null
+    Invoke-Program icacls $Data, '/inheritance:r', '/grant:r', "*${System}:(OI)(CI)F",
+        "*${Administrators}:(OI)(CI)F", "*${sid}:(OI)(CI)M"
+    Limit-Account $sid
+}
+
+function Limit-Account([string] $Sid) {
+    [WmftNative]::MakeProfile($Sid, $Account)
+    $signedIn = Test-Path "Registry::HKEY_USERS\$Sid"
+    if (-not $signedIn) {
+        $folder = (Get-CimInstance Win32_UserProfile -Filter "SID = '$Sid'").LocalPath
+        Invoke-Program reg 'load', "HKU\$Sid", "$folder\NTUSER.DAT"
+    }
+    try {
+        $policies = "Registry::HKEY_USERS\$Sid\Software\Microsoft\Windows\CurrentVersion\Policies\System"
+        Set-Value $policies Shell "cmd.exe /d /c `"$AppHome\shell.cmd`""
+        'DisableTaskMgr', 'DisableLockWorkstation', 'DisableChangePassword' |
+            ForEach-Object { Set-Value $policies $_ 1 }
+    } finally {
+        [GC]::Collect()  # or PowerShell's own handles keep the hive loaded
+        [GC]::WaitForPendingFinalizers()
+        if (-not $signedIn) { Invoke-Program reg 'unload', "HKU\$Sid" }
+    }
+}
+
+function Set-Power {
+    foreach ($what in 'standby', 'monitor', 'hibernate', 'disk') {
+        Invoke-Program powercfg '/change', "$what-timeout-ac", '0'
+    }
+    $usb, $selectiveSuspend = '2a737441-1930-4402-8d77-b2bebba308a3', '48e6b7a6-50f5-4782-a5d4-53bb8f07e226'
+    & powercfg /setacvalueindex SCHEME_CURRENT $usb $selectiveSuspend 0  # not every PC has this setting
+    Invoke-Program powercfg '/setactive', 'SCHEME_CURRENT'
+}
+
+function Add-Task([string] $Name, [string] $Arguments, [int] $Minutes, $Principal) {
+    # With no window of its own, which would cover the kiosk.
+    $action = New-ScheduledTaskAction -Execute conhost.exe -Argument "--headless cmd.exe /d /c call `"$Launcher`" $Arguments"
+    $trigger = New-ScheduledTaskTrigger -Once -At (Get-Date) -RepetitionInterval (New-TimeSpan -Minutes $Minutes)
+    $settings = New-ScheduledTaskSettingsSet -StartWhenAvailable -AllowStartIfOnBatteries `
+        -DontStopIfGoingOnBatteries -ExecutionTimeLimit (New-TimeSpan -Hours 4)
+    Register-ScheduledTask "WMFT $Name" -Action $action -Trigger $trigger -Settings $settings `
+        -Principal $Principal -Force | Out-Null
+}
+
+function Install-Tasks {
+    $kiosk = New-ScheduledTaskPrincipal -UserId $Account -LogonType Interactive
+    Add-Task sync 'sync network --timer' 15 $kiosk
+    Add-Task backup 'backup --if-due' 60 $kiosk
+    Add-Task update 'update apply' 15 (New-ScheduledTaskPrincipal -UserId SYSTEM -LogonType ServiceAccount)
+}
+
+function Remove-Kiosk {
+    Get-ScheduledTask 'WMFT *' -ErrorAction SilentlyContinue | Unregister-ScheduledTask -Confirm:$false
+    if (Get-LocalUser $Account -ErrorAction SilentlyContinue) {
+        Set-Value $Winlogon AutoAdminLogon '0'
+        Disable-LocalUser $Account
+        Get-Process -IncludeUserName | Where-Object UserName -EQ "$env:COMPUTERNAME\$Account" |
+            Stop-Process -Force -ErrorAction SilentlyContinue
+    }
+    if (Test-Path $AppHome) { Remove-Item $AppHome -Recurse -Force }
+}
+
+if ($Key -and -not (Select-String -LiteralPath $Key -Pattern 'BEGIN PUBLIC KEY' -Quiet)) {
+    throw "-Key needs the .pub file that 'wmft update keygen' made."
+}
+if (-not $DryRun) {
+    $caller = [Security.Principal.WindowsPrincipal] [Security.Principal.WindowsIdentity]::GetCurrent()
+    if (-not $caller.IsInRole([Security.Principal.WindowsBuiltInRole]::Administrator)) {
+        throw 'Run it as administrator.'
+    }
+}
+if ($Uninstall) {
+    Invoke-Step 'Remove the application and its tasks, and disable its account' { Remove-Kiosk }
+    "The records stay in $Data."
+    return
+}
+Invoke-Step "Install the application in $AppHome" { Install-Application }
+Invoke-Step "Make the account $Account, which signs in by itself and runs only the kiosk" { Install-Account }
+Invoke-Step 'Turn sleep and blanking off' { Set-Power }
+Invoke-Step 'Schedule sync, backup and updates' { Install-Tasks }
+if (-not (Test-Path "$env:SystemRoot\System32\Kinect20.dll")) {
+    "Kinect20.dll is missing, so a Kinect will not work. Install Microsoft's Kinect for Windows Runtime 2.0."
+}
+if (-not $Key -and -not (Test-Path "$AppHome\update.pub")) { 'No -Key was given, so this PC will take no update.' }
+if ($DryRun) { 'Nothing was changed.' } else { 'Installed. Restart the computer, and it comes up as the kiosk.' }
