@@ -75,6 +75,13 @@ def _from_table(
     sys.stderr.write(format_notes(table, notes))
     thresholds = {} if threshold is None else {(seen.arm, seen.person): threshold for seen in observations}
     grouped = arrange(observations, months or choose_times(observations))
+    if left_out := len(observations) - sum(
+        len(group) for times in grouped.values() for group in times.values()
+    ):
+        print(
+            f"{table}: {left_out} rows are left out, as a person counts once at each time; see --times",
+            file=sys.stderr,
+        )
     return CohortReport(f"Z-scores from {table.name}", grouped, thresholds)
 
 

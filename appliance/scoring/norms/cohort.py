@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 import numpy as np
 from scipy import special
@@ -16,6 +17,10 @@ FEWEST_PEOPLE = 5  # ours: fewer are no group, and their interval means nothing
 # Scott's four times, then the years in which most people come to a community centre.
 USUAL_MONTHS = (0.5, 1.5, 3.0, 6.0, 12.0, 24.0, 48.0)
 MOST_TIMES = 12
+# Times are compared as ratios, with a week added so that the first days are not far apart.
+_WEEK_MONTHS = 0.23
+_APART_RATIO = 1.4
+_BUNCH_RATIO = 2.0
 AFFECTED = "affected"
 LESS_AFFECTED = "less_affected"
 
@@ -85,11 +90,27 @@ def parse_times(text: str) -> list[float]:
 
 
 def choose_times(observations: Iterable[Observation]) -> list[float]:
-    """A study's own times if people share a few; else the usual ones."""
-    months = [observation.months for observation in observations]
-    distinct = sorted(set(months))
-    scheduled = len(distinct) <= min(MOST_TIMES, len(months) / 2)
-    return distinct if scheduled else list(USUAL_MONTHS)
+    """A study's own times if its visits bunch at a few; else the usual ones.
+
+    Bunches are split at the widest gaps, as ratios of time, until nobody is in one twice.
+    """
+    seen = sorted(observations, key=lambda each: each.months)
+    months = np.array([each.months for each in seen])
+    gaps = np.diff(np.log(months + _WEEK_MONTHS))
+    widest = [int(place) + 1 for place in np.argsort(-gaps, kind="stable") if gaps[place] > 0]
+    apart = int(np.count_nonzero(gaps > np.log(_APART_RATIO)))
+    for cuts in range(apart, min(MOST_TIMES, len(seen) // 2, len(widest) + 1)):
+        bounds = list(pairwise([0, *sorted(widest[:cuts]), len(seen)]))
+        if all(
+            len({(each.person, each.arm) for each in seen[start:end]}) == end - start for start, end in bounds
+        ):
+            spreads = [
+                np.log((months[end - 1] + _WEEK_MONTHS) / (months[start] + _WEEK_MONTHS))
+                for start, end in bounds
+            ]
+            if max(spreads) <= np.log(_BUNCH_RATIO):
+                return [float(np.median(months[start:end])) for start, end in bounds]
+    return list(USUAL_MONTHS)
 
 
 def arrange(observations: Iterable[Observation], times_months: Sequence[float]) -> Cohort:

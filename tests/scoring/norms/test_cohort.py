@@ -55,3 +55,16 @@ def test_scattered_visits_go_to_the_usual_times_and_a_person_counts_once_at_each
     assert choose_times(seen) == list(USUAL_MONTHS)
     times = arrange(seen, USUAL_MONTHS)[AFFECTED]
     assert {months: group["P"].z for months, group in times.items()} == {0.5: 5.0, 6.0: 2.0}
+
+
+@pytest.mark.parametrize(("days", "slack"), [((14, 180), 1), ((7, 21, 90), 3), ((90, 105, 120), 0)])
+def test_visits_that_miss_their_day_a_little_share_a_time(days, slack):
+    rng = np.random.default_rng(0)
+    seen = [
+        Observation(f"P{n}", AFFECTED, (day + rng.integers(-slack, slack + 1)) / 30, 3.0)
+        for n in range(30)
+        for day in days
+    ]
+    times = arrange(seen, choose_times(seen))[AFFECTED]
+    assert list(times) == pytest.approx([day / 30 for day in days], abs=0.07)
+    assert {len(group) for group in times.values()} == {30}
