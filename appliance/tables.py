@@ -63,10 +63,22 @@ class Table:
     def numbers(self, column: str) -> list[float]:
         """A column's numbers, with NaN for a cell that is empty or says that it is missing."""
         cells = self.texts(column)
+        if self.separator != ",":
+            self._refuse_thousands(column, cells)
         try:
             return list(map(float, cells))
         except ValueError:
             return [self._number(cell, column, line) for cell, line in zip(cells, self.lines, strict=True)]
+
+    def _refuse_thousands(self, column: str, cells: list[str]) -> None:
+        """Among whole hundreds, "1,200" and "1.200" are probably not one and a fifth."""
+        if any(len(cell) == 3 and cell.isdigit() for cell in cells):
+            marked = [(cell, line) for cell, line in zip(cells, self.lines, strict=True) if {*cell} & {*",."}]
+            if marked and all(_AMBIGUOUS.fullmatch(cell.replace(".", ",")) for cell, _ in marked):
+                raise UserError(
+                    f"{self.path}, line {marked[0][1]}: {column} is {marked[0][0]!r}, which could be a "
+                    "decimal or thousands; write numbers without a mark between thousands"
+                )
 
     def _number(self, cell: str, column: str, line: int) -> float:
         if cell.casefold() in MISSING:
@@ -88,6 +100,8 @@ def read_bytes(path: Path) -> bytes:
         content = path.read_bytes()
     except OSError as error:
         raise UserError(f"{path}: {error.strerror or error}") from error
+    except ValueError as error:
+        raise UserError(f"{str(path)!r}: not a file's name") from error
     if not content:
         raise UserError(f"{path}: the file is empty")
     return content

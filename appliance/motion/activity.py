@@ -1,7 +1,7 @@
 """Features beyond the paper's: compensation, and effort measured without an exact onset. All are ours.
 
-Effort is summed from the start of the recording until the way back. Speeds under a floor count as nothing, so
-rest adds nothing, and a mistake in finding the onset or the end costs nothing.
+Effort is summed from a little before the onset until the way back. Speeds under a floor count as nothing, so
+rest adds nothing, and neither the exact onset nor the end matters.
 """
 
 import numpy as np
@@ -13,6 +13,7 @@ from appliance.motion.series import blur, dot, length, unit
 from appliance.motion.skeleton import Floats
 from appliance.motion.track import Part, Track, trunk_axes
 
+LEAD_FRAMES = 15
 # What a resting joint's speed stays under, once cleaned.
 ARM_FLOOR_M_S = 0.04
 TRUNK_FLOOR_M_S = 0.01
@@ -23,7 +24,7 @@ FLOORS_M_S = {
     "shoulder": TRUNK_FLOOR_M_S,
     "trunk": TRUNK_FLOOR_M_S,
     "head": TRUNK_FLOOR_M_S,
-    "twist": TRUNK_FLOOR_M_S,  # one shoulder as seen from the other: turning and side-bending
+    "twist": 2 * TRUNK_FLOOR_M_S,  # one shoulder as seen from the other: turning and side-bending
 }
 # Time is counted above these multiples of the floor.
 PACES = {"stirring": 1.0, "moving": 2.0, "brisk": 4.0, "fast": 8.0}
@@ -31,8 +32,8 @@ LEANS_M = {"off_upright": 0.02, "leaning": 0.05, "far_leaning": 0.12}
 
 
 def activity_features(track: Track, span: Span) -> dict[str, float]:
-    travel = track.travel_m[: span.leaving + 1]
-    paths = _paths(travel)
+    first = max(span.frames.start - LEAD_FRAMES, 0)
+    paths = _paths(track.travel_m[first : span.leaving + 1])
     floors = np.array(list(FLOORS_M_S.values()))
     speeds = length(np.diff(blur(paths, 3), axis=0)) * FRAME_RATE_HZ
     drifts = length(np.diff(blur(paths, 6), axis=0)) * FRAME_RATE_HZ
@@ -57,17 +58,17 @@ def activity_features(track: Track, span: Span) -> dict[str, float]:
             _above(speeds[:, trunk], times * TRUNK_FLOOR_M_S) * hand_idle
         )
     for lean, shift_m in LEANS_M.items():
-        features[f"{lean}_s"] = _seconds(_above(shifts[span.frames, trunk], shift_m))
-    return _compensation(track, span) | {name: float(value) for name, value in features.items()}
+        features[f"{lean}_s"] = _seconds(_above(shifts[: span.frames.stop - first, trunk], shift_m))
+    return _compensation(track, span, first) | {name: float(value) for name, value in features.items()}
 
 
-def _compensation(track: Track, span: Span) -> dict[str, float]:
-    smooth = track.smooth_m[: span.frames.stop]
+def _compensation(track: Track, span: Span, first: int) -> dict[str, float]:
+    smooth = track.smooth_m[first : span.frames.stop]
     collar = smooth[:, Part.SHOULDER] - smooth[:, Part.CHEST]
     hike = dot(collar, unit(smooth[:, Part.CHEST] - smooth[:, Part.SPINE]))
     return {
         "shoulder_hike_m": float(hike.max() - home_of(hike)),
-        "elbow_widest_deg": float(elbow_angle(smooth[span.frames]).max()),
+        "elbow_widest_deg": float(elbow_angle(track.smooth_m[span.frames]).max()),
     }
 
 

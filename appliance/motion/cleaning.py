@@ -1,5 +1,7 @@
 """Removing what the tracker adds to a joint's path. All of it is ours."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from appliance.motion.series import length, moving_median, windows
@@ -10,6 +12,9 @@ JUMP_M = 0.02
 JUMP_SHARE_OF_STEP = 0.6
 NEIGHBOURS_S = 0.13
 FLICKER_S = 0.35
+RESTING_JUMP_M = 0.03
+RESTING_M = 0.015
+_BEFORE_DURING_AFTER = np.repeat(np.eye(3), (8, 5, 8), axis=0)
 
 
 def fill_gaps(times_s: Floats, positions_m: Floats) -> Floats:
@@ -58,6 +63,23 @@ def remove_flicker(times_s: Floats, positions_m: Floats) -> Floats:
     """
     steady = drop_jumps(times_s, positions_m)
     return steady + moving_median(positions_m - steady, _frames(FLICKER_S, times_s))
+
+
+def drop_resting_jumps(measured_m: Floats, places_m: Floats, arm: Sequence[int]) -> Floats:
+    """Take out of `places_m`, which are free of flicker, each shift made in one frame between two rests.
+
+    No limb moves so, and left in, it would pass for the start or the end of the movement. While any joint
+    of the `arm` is moving, a jump may be the tracker catching up, and stays.
+    """
+    steps = np.diff(places_m, axis=0)
+    around = windows(steps, len(_BEFORE_DURING_AFTER) // 2) @ _BEFORE_DURING_AFTER
+    before, shift, after = (length(around[..., part]) for part in range(3))
+    at_once = length(np.diff(measured_m, axis=0)) > 0.7 * shift
+    stir = np.maximum(before, after)
+    resting = (stir < 0.25 * shift) & (stir[:, arm].max(axis=1, keepdims=True) < RESTING_M)
+    jumped = (shift > RESTING_JUMP_M) & at_once & resting
+    steps[windows(jumped.astype(np.float64), 2).any(axis=-1)] = 0
+    return np.cumsum(np.concatenate([places_m[:1], steps]), axis=0)
 
 
 def _frames(seconds: float, times_s: Floats) -> int:

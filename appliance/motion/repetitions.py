@@ -30,7 +30,7 @@ def split_repetitions(recording: Recording, arm: Arm, count: int) -> list[Record
     if problem := unusable(recording, arm):
         raise UserError(f"cannot be split into repetitions: {problem}")
     track = make_track(recording, arm)
-    places = blur(track.places_m, 4)
+    places = blur(track.smooth_m, 3.5)
     distance = arm_distance(places - home_of(places))
     dips = sorted(_dips(distance), reverse=True)
     chosen, others = dips[: count - 1], dips[count - 1 :]

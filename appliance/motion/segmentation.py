@@ -12,10 +12,9 @@ import numpy as np
 from appliance.motion.recording import FRAME_RATE_HZ
 from appliance.motion.series import blur, length, median, windows
 from appliance.motion.skeleton import Floats
-from appliance.motion.track import Part, Track
+from appliance.motion.track import ARM, Part, Track
 from appliance.protocol.tasks import Shape
 
-ARM = [Part.WRIST, Part.HAND, Part.ELBOW]
 HOME_FRAMES = 9
 SHORTEST_FRAMES = 6
 HOLD_FRAMES = 5  # on either side of a posture that counts as held

@@ -10,7 +10,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from appliance.motion.cleaning import drop_jumps, fill_gaps, remove_flicker, resample
+from appliance.motion.cleaning import drop_jumps, drop_resting_jumps, fill_gaps, remove_flicker, resample
 from appliance.motion.recording import FRAME_RATE_HZ, Recording
 from appliance.motion.series import cross, dot, length, median, unit
 from appliance.motion.skeleton import ARMS, Floats, Joint
@@ -37,6 +37,9 @@ class Part(IntEnum):
     HEAD = 7
 
 
+ARM = [Part.WRIST, Part.HAND, Part.ELBOW]
+
+
 def joints_of(arm: Arm) -> list[Joint]:
     """The skeleton's joint for each `Part`."""
     own = ARMS[arm]
@@ -49,9 +52,9 @@ class Track:
     """Arrays of (frames, parts, 3) in the body frame, at 30 frames a second."""
 
     times_s: Floats  # on the recording's clock
-    places_m: Floats  # where each part was, with flicker removed; unsmoothed, since smoothing lengthens
-    smooth_m: Floats  # the same after SSA: for postures and angles
-    travel_m: Floats  # the same again without the jumps that last: for speeds and paths
+    places_m: Floats  # without flicker or jumps at rest, and unsmoothed, since that lengthens: for timing
+    smooth_m: Floats  # where each part was, without flicker, after SSA: for postures and angles
+    travel_m: Floats  # how each part moved, without any jump, after SSA: for speeds and paths
     noise_m: Floats  # (frames, parts): how far the measured joint was from its cleaned place
 
     def __len__(self) -> int:
@@ -69,12 +72,13 @@ def make_track(recording: Recording, arm: Arm) -> Track:
     axes = trunk_axes(start) * [[1], [1], [-1 if arm is Arm.RIGHT else 1]]
     measured = ((measured - start[Part.CHEST]).reshape(-1, 3) @ axes.T).reshape(measured.shape)
     places = remove_flicker(times_s, measured)
+    settled = drop_resting_jumps(measured, places, ARM)
     travel = drop_jumps(times_s, places, LASTING_JUMP_M)
     even_s = times_s[0] + np.arange(int(recording.duration_s * FRAME_RATE_HZ + 1.01)) / FRAME_RATE_HZ
     paths = resample(times_s, np.stack([places, travel], axis=1), even_s)
     smooth = smooth_ssa(paths.reshape(len(even_s), -1) + _SSA_OFFSET_M).reshape(paths.shape) - _SSA_OFFSET_M
     noise = resample(times_s, length(measured - places), even_s)
-    return Track(even_s, paths[:, 0], smooth[:, 0], smooth[:, 1], noise)
+    return Track(even_s, resample(times_s, settled, even_s), smooth[:, 0], smooth[:, 1], noise)
 
 
 def trunk_axes(parts_m: Floats) -> Floats:

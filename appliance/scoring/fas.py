@@ -14,7 +14,7 @@ from appliance.protocol.summary import BEST_FAS, Status
 from appliance.protocol.tasks import TIME_LIMIT_S, Arm, Task
 from appliance.scoring.net import LOWEST_DONE_FAS, given_done
 from appliance.scoring.package import Model
-from appliance.scoring.reasons import MOST_REASONS, explain
+from appliance.scoring.reasons import MOST_REASONS, explain, too_slow, too_small
 from appliance.scoring.score import Attempt, Score
 
 REST_BEFORE_GO_S = 0.5
@@ -29,7 +29,7 @@ def analyse_attempt(recording: Recording, task: Task, arm: Arm, attempt: Attempt
     """What happened before the wait for "go" is no part of the trial."""
     if attempt.go_s is not None:
         recording = recording.between(attempt.go_s - REST_BEFORE_GO_S, math.inf)
-    return analyse(recording, task, arm)
+    return analyse(recording, task, arm, watched=attempt.completed is not None)
 
 
 def score_trial(model: Model, recording: Recording, task: Task, arm: Arm, attempt: Attempt = _FILE) -> Score:
@@ -101,7 +101,11 @@ def _rated(score: Score, model: Model, analysis: Analysis) -> Score:
     scores = net.inputs.standardise(net.inputs.pick([analysis.features]), np.array([score.task]))
     [logits] = net.logits(scores)
     probabilities = given_done(logits)
+    fas, healthy = int(probabilities.argmax()), model.healthy.get(score.task, {})
     doubts = {
+        "the recording may be cut off": analysis.perhaps_cut,
+        "the hand moved far less than this task needs": too_small(analysis.features, healthy),
+        "the score is high for so long a time": fas >= BEST_FAS - 1 and too_slow(analysis.features, healthy),
         f"the model was made for {model.sensor} skeletons, and this is {score.sensor}": model.sensor
         != score.sensor,
         "the movement is unlike any in training": net.inputs.novelty(scores)[0] > net.inputs.novel_beyond,
@@ -111,9 +115,9 @@ def _rated(score: Score, model: Model, analysis: Analysis) -> Score:
     }
     return replace(
         score,
-        fas=int(probabilities.argmax()),
+        fas=fas,
         probabilities=tuple(probabilities.tolist()),
         confidence=float(probabilities.max()),
-        reasons=explain(analysis.features, model.healthy.get(score.task, {})),
+        reasons=explain(analysis.features, healthy),
         review=tuple(doubt for doubt, holds in doubts.items() if holds),
     )

@@ -19,8 +19,11 @@ def softmax(logits: Floats) -> Floats:
 
 
 def given_done(logits: Floats) -> Floats:
-    """The six probabilities for a task that was completed, which rules out 0 and 1."""
-    return softmax(np.where(np.arange(logits.shape[-1]) >= LOWEST_DONE_FAS, logits, -np.inf))
+    """The six probabilities for a task that was completed: whatever speaks for 0 or 1 speaks for 2."""
+    probabilities = softmax(logits)
+    probabilities[..., LOWEST_DONE_FAS] += probabilities[..., :LOWEST_DONE_FAS].sum(axis=-1)
+    probabilities[..., :LOWEST_DONE_FAS] = 0
+    return probabilities
 
 
 class Net:

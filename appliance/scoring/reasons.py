@@ -21,6 +21,17 @@ MEASURES = {
 }
 # Said when nothing stands out: the score then rests on these being ordinary.
 _ALWAYS = ("movement_time_s", "trunk_max_m")
+# What a model package keeps of its trials rated 5.
+HEALTHY_MEASURES = (*MEASURES, "hand_range_m")
+
+
+def too_small(features: Mapping[str, float], healthy: Mapping[str, list[float]]) -> bool:
+    """Under two fifths of healthy people's reach: the wrong arm, a twitch or half an attempt."""
+    return "hand_range_m" in healthy and features["hand_range_m"] < 0.4 * healthy["hand_range_m"][0]
+
+
+def too_slow(features: Mapping[str, float], healthy: Mapping[str, list[float]]) -> bool:
+    return "movement_time_s" in healthy and features["movement_time_s"] > 3 * healthy["movement_time_s"][0]
 
 
 def explain(features: Mapping[str, float], healthy: Mapping[str, list[float]]) -> tuple[str, ...]:

@@ -1,7 +1,6 @@
 """Labelled trials as a table of features."""
 
-import hashlib
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -9,18 +8,21 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.spatial import KDTree
 
 from appliance.errors import UserError
 from appliance.motion.analysis import Analysis, analyse
 from appliance.motion.files import read_recording
 from appliance.motion.manifest import BadRow, Clip, read_manifest
 from appliance.motion.recording import SensorKind
-from appliance.motion.skeleton import Floats
+from appliance.motion.skeleton import Floats, Joint
+from appliance.scoring.net import LOWEST_DONE_FAS
 from appliance.training.workers import Progress, quiet, run_all
 
 Ints = NDArray[np.int_]
 # Starting other processes costs more than measuring fewer recordings than this.
 PARALLEL_FROM = 300
+_SAME_PLACE_M = 0.0015  # another format may round a millimetre the other way
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,8 @@ class Dataset:
             raise UserError(f"{source}: only one person has usable recordings; at least two are needed")
         if len(labels := {example.label for example in measured}) < 2:
             raise UserError(f"{source}: only one class (label {labels.pop()}); at least two are needed")
+        if max(labels) < LOWEST_DONE_FAS:
+            raise UserError(f"{source}: no label is 2 or more, and a net rates only completed tasks")
         names = tuple(measured[0].features)
         return cls(
             sensor=sensors.pop(),
@@ -97,6 +101,7 @@ class Dataset:
         return {
             "trials": len(self),
             "trials_not_measured": int((~self.measured).sum()),
+            "moved_but_labelled_under_2": int((self.measured & (self.labels < LOWEST_DONE_FAS)).sum()),
             "people": len(set(self.people.tolist())),
             "labels": {str(label): counts[label] for label in sorted(counts)},
         }
@@ -123,17 +128,31 @@ def labelled_clips(manifest: Path) -> list[Clip]:
 def measure_clips(manifest: Path, clips: Sequence[Clip], progress: Progress = quiet) -> list[Example]:
     jobs = ((manifest, clip) for clip in clips)
     results = run_all(_measure, jobs, len(clips), "Measuring", progress, parallel=len(clips) >= PARALLEL_FROM)
-    owners: dict[bytes, Clip] = {}
-    for clip, (_, fingerprint) in zip(clips, results, strict=True):
-        if fingerprint and (first := owners.setdefault(fingerprint, clip)).person != clip.person:
-            raise UserError(
-                f"{manifest}, line {clip.line}: {clip.file} is the same clip as line {first.line}, "
-                f"but under {clip.person} and not {first.person}"
-            )
+    _refuse_copies(manifest, clips, [sample for _, sample in results])
     return [example for example, _ in results]
 
 
-def _measure(manifest: Path, clip: Clip) -> tuple[Example, bytes]:
+def _refuse_copies(
+    manifest: Path, clips: Sequence[Clip], samples: Sequence[tuple[int, Floats] | None]
+) -> None:
+    """A copy, even in another format, would be tested on after it was trained on, or teach two answers."""
+    by_length = defaultdict(list)
+    for clip, sample in zip(clips, samples, strict=True):
+        if sample:
+            by_length[sample[0]].append((clip, sample[1]))
+    for alike in by_length.values():
+        tree = KDTree([places_m for _, places_m in alike])
+        for one, other in sorted(tree.query_pairs(_SAME_PLACE_M, p=np.inf)):
+            first, copy = alike[one][0], alike[other][0]
+            same = f"{manifest}, line {copy.line}: {copy.file} is the same clip as line {first.line}"
+            if copy.person != first.person:
+                raise UserError(f"{same}, but under {copy.person} and not {first.person}")
+            if (copy.task, copy.arm) == (first.task, first.arm) and copy.label != first.label:
+                raise UserError(f"{same}, but labelled {copy.label} and not {first.label}")
+
+
+def _measure(manifest: Path, clip: Clip) -> tuple[Example, tuple[int, Floats] | None]:
+    """The example, and the clip's length and some of its frames, to know a copy by."""
     try:
         recording = read_recording(clip.path)
     except UserError as error:
@@ -142,4 +161,8 @@ def _measure(manifest: Path, clip: Clip) -> tuple[Example, bytes]:
     example = Example.of(
         analysis, clip.person, clip.visit, clip.task.number, clip.label or 0, recording.sensor
     )
-    return example, b"" if analysis.problem else hashlib.sha256(recording.positions_m.tobytes()).digest()
+    frames = np.linspace(0, len(recording) - 1, 12).astype(int)
+    places_m = np.nan_to_num(
+        recording.positions_m[frames][:, [Joint.WristLeft, Joint.WristRight, Joint.Head]]
+    )
+    return example, None if analysis.problem else (len(recording), places_m.ravel())

@@ -225,6 +225,11 @@ def _well_covered(data: Dataset, store: Store) -> Dataset:
 def _completed(candidate: Model, current: Model) -> Model:
     """Tasks that the ratings do not cover keep the current model's nets."""
     missing = current.tasks - candidate.tasks
+    if missing and candidate.sensor != current.sensor:
+        raise UserError(
+            f"the current model is for the {current.sensor} sensor, so one for {candidate.sensor} needs "
+            f"ratings of every task; too few for {', '.join(map(str, sorted(missing)))}"
+        )
     needed = [current.net_for(task) for task in missing]
     kept = tuple(net for net in current.nets if net in needed)
     seen = {*candidate.training["seen"], *(current.training.get("seen", ()) if kept else ())}

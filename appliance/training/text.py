@@ -16,6 +16,7 @@ def describe_evaluation(report: dict[str, Any]) -> Iterator[str]:
         f"in {report['folds']} folds by person, through the int8 model. "
         f"{report['not_scored']} not scored, which counts as wrong.\n"
     )
+    yield from _under_2(data)
     ends = [
         [name, *(_number((overall["intervals"][metric] or [None, None])[end]) for metric in METRICS)]
         for end, name in enumerate(("95% from", "to"))
@@ -41,6 +42,7 @@ def describe_model(model: Model) -> Iterator[str]:
     yield f"Learnt from {training['source']}: {training['trials']} trials of {training['people']} people"
     if unmeasured := training["trials_not_measured"]:
         yield f"{unmeasured} of those trials showed no movement that could be measured, and were left out"
+    yield from _under_2(training)
     for task, chosen in model.metrics.get("selection", {}).items():
         best, dropped = ", ".join(chosen["kept"][:3]), ", ".join(chosen["dropped"])
         yield f"T{task}: best {best}; dropped {dropped or 'none'}"
@@ -60,6 +62,11 @@ def describe_decision(
             [f"{figures['tasks']} tasks of {figures['people']} people", "MAE", "Accuracy", "Kappa"],
             [[side, *map(_number, figures[side].values())] for side in ("current", "candidate")],
         )
+
+
+def _under_2(summary: dict[str, Any]) -> Iterator[str]:
+    if count := summary["moved_but_labelled_under_2"]:
+        yield f"{count} movements are labelled 0 or 1; one like them scores 2 and is marked for review"
 
 
 def _row(name: str, figures: dict[str, Any]) -> list[str]:

@@ -15,7 +15,7 @@ from appliance.motion.skeleton import Floats
 from appliance.protocol.summary import BEST_FAS
 from appliance.scoring.net import Net, given_done
 from appliance.scoring.package import Model
-from appliance.scoring.reasons import MEASURES
+from appliance.scoring.reasons import HEALTHY_MEASURES
 from appliance.training.dataset import Dataset
 from appliance.training.fitting import Fitted
 from appliance.training.metrics import CLASSES
@@ -105,8 +105,8 @@ def _healthy(data: Dataset) -> dict[int, dict[str, list[float]]]:
     """What trials rated 5 look like, for the reasons."""
     healthy: dict[int, dict[str, list[float]]] = {}
     for task in np.unique(data.tasks).tolist():
-        rows = data.columns(list(MEASURES))[(data.tasks == task) & (data.labels == BEST_FAS)]
-        for name, values in zip(MEASURES, rows.T, strict=True):
+        rows = data.columns(HEALTHY_MEASURES)[(data.tasks == task) & (data.labels == BEST_FAS)]
+        for name, values in zip(HEALTHY_MEASURES, rows.T, strict=True):
             if len(known := values[np.isfinite(values)]) >= _FEWEST_HEALTHY:
                 healthy.setdefault(task, {})[name] = np.percentile(known, [50, 90]).round(4).tolist()
     return healthy

@@ -159,3 +159,28 @@ def test_repetitions_are_split_and_their_ways_back_left_out():
 def test_another_number_of_repetitions_is_refused(asked):
     with pytest.raises(UserError, match=f"holds 3 outward movement.*not the {asked}"):
         split_repetitions(THREE, Arm.RIGHT, asked)
+
+
+@pytest.mark.parametrize(
+    ("frames", "joints", "jump_m"),
+    [
+        (np.s_[25:], [Joint.WristRight], 0.15),
+        (np.s_[:12], HAND, 0.1),
+        (np.s_[130:], HAND, 0.1),
+        (np.s_[20:], np.s_[:], 0.04),
+    ],
+)
+def test_a_lasting_jump_at_rest_is_neither_the_onset_nor_the_end(frames, joints, jump_m):
+    plain = reach(0.6, before_s=2.5, after_s=2.5)
+    positions = plain.positions_m.copy()
+    positions[frames, joints] += jump_m * np.array([0.5, 0.6, -0.6])
+    features = measured(Recording.of(plain.times_s, positions)).features
+    assert features["movement_time_s"] == pytest.approx(0.6, abs=0.1)
+
+
+@pytest.mark.parametrize("duration_s", [0.8, 2.6, 8])
+def test_half_a_reach_is_cut_off_unless_the_kiosk_ended_it(duration_s):
+    whole, middle_s = reach(duration_s), 1 + duration_s / 2
+    assert "cut off" in measured(whole.between(0, middle_s)).problem
+    assert analyse(whole.between(0, middle_s), TASKS[5], Arm.RIGHT, watched=True).problem is None
+    assert measured(whole.between(1, 1 + duration_s)).problem is None

@@ -112,3 +112,15 @@ def test_a_manifest_keeps_its_good_rows_beside_its_bad_ones(tmp_path):
     assert last.path == tmp_path / "sub" / "d.bin"
     assert isinstance(wrong_arm, BadRow) and "line 3" in wrong_arm.problem and "both" in wrong_arm.problem
     assert "no task 16" in wrong_task.problem
+
+
+@pytest.mark.parametrize("cell", ["2,400", "2.400"])
+def test_a_mark_between_thousands_is_not_taken_for_a_decimal(tmp_path, cell):
+    (tmp_path / "t.csv").write_text(f"age;time_ms\n60;850\n70;{cell}\n")
+    with pytest.raises(UserError, match=r"line 3.*decimal or thousands"):
+        read_table(tmp_path / "t.csv", ["time_ms"]).numbers("time_ms")
+
+
+def test_an_impossible_name_is_bad_input(tmp_path):
+    with pytest.raises(UserError, match="not a file's name"):
+        read_recording(tmp_path / "a\0.bin")

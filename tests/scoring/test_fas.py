@@ -119,3 +119,7 @@ def test_another_kind_of_sensor_is_scored_by_time_and_says_so(duration_s, best, 
     score = scored(Recording.of(plain.times_s, plain.positions_m, sensor=SensorKind.CAMERA))
     assert worst <= score.fas <= best and score.features["trunk_max_m"] is None and score.time_approximate
     assert "the model was made for kinect2 skeletons, and this is camera" in score.review
+
+
+def test_a_twitch_is_marked_for_review():
+    assert "the hand moved far less than this task needs" in scored(reach(distance_m=0.05)).review

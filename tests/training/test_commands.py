@@ -74,6 +74,8 @@ def test_many_people_are_dealt_whole_into_ten_folds(manifest):
     [
         (lambda rows: [row for row in rows if ",P0," in row], "only one person"),
         (lambda rows: [row for row in rows if row.endswith(",5")], "only one class (label 5)"),
+        (lambda rows: [row[:-1] + str(n % 2) for n, row in enumerate(rows)], "no label is 2 or more"),
+        (lambda rows: [*rows, rows[0][:-1] + "3"], "line 2, but labelled 3 and not 5"),
         (lambda rows: [rows[0][:-1] + "7", *rows[1:]], "line 2: the label is 7, outside 0-5"),
         (lambda rows: [*rows, "gone.csv,P0,V5,5,right,5"], "line 26: no such file: gone.csv"),
         (lambda rows: [*rows, "copy.csv,P9,V5,5,right,5"], "line 26: copy.csv is the same clip as line 2"),
