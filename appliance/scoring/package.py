@@ -14,13 +14,11 @@ from appliance.motion.analysis import FEATURE_VERSION
 from appliance.motion.recording import SensorKind
 from appliance.scoring.inputs import Inputs
 from appliance.scoring.net import Net, softmax
+from appliance.scoring.shipped import SHIPPED
 from appliance.tables import read_bytes
 
 FORMAT = 1
 DESCRIPTION = "model.json"
-# A wheel holds models/ inside the package, and a checkout beside it.
-_PACKAGE = Path(__file__).parents[1]
-SHIPPED = _PACKAGE / "models" if (_PACKAGE / "models").is_dir() else _PACKAGE.parent / "models"
 # Another processor may round a sum of products one step of the output differently.
 _KNOWN_ANSWER_TOLERANCE = 0.05
 

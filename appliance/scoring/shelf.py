@@ -6,7 +6,8 @@ from pathlib import Path
 from appliance.errors import UserError
 from appliance.folder import write_atomically
 from appliance.protocol.tasks import TASKS
-from appliance.scoring.package import DESCRIPTION, SHIPPED, Model, load_model
+from appliance.scoring.package import DESCRIPTION, Model, load_model
+from appliance.scoring.shipped import SHIPPED
 from appliance.tables import read_bytes
 
 _HISTORY = "history.json"

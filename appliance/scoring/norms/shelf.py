@@ -6,11 +6,11 @@ from pathlib import Path
 from appliance.errors import UserError
 from appliance.folder import write_atomically
 from appliance.motion.recording import SensorKind
+from appliance.scoring import shipped
 from appliance.scoring.norms.reference import Reference
 from appliance.tables import read_bytes
 
-_PACKAGE = Path(__file__).parents[2]
-SHIPPED = (_PACKAGE if (_PACKAGE / "models").is_dir() else _PACKAGE.parent) / "models" / "reference.json"
+SHIPPED = shipped.SHIPPED / "reference.json"
 
 
 def read_reference(path: Path) -> Reference:
