@@ -1,4 +1,4 @@
-"""The routes that kiosks use. A piece's signature is its sender's sign-in, so they need no session."""
+"""The routes that kiosks use. A signature is its sender's sign-in, so they need no session."""
 
 import time
 from collections import Counter, deque
@@ -8,12 +8,13 @@ from http import HTTPStatus
 from pathlib import Path
 
 import anyio
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from fastapi.responses import FileResponse, PlainTextResponse
 from starlette.requests import ClientDisconnect
 
 from appliance.records.database import StoreError
 from appliance.records.store import Store
+from appliance.sync import passes
 from appliance.sync.hub_side import AwaitsApproval, HubSide
 from appliance.sync.pieces import LABEL_BYTES, PIECE_LIMIT_BYTES, Damaged, Label, NotAllowed, Refused
 from appliance.upkeep.sources import offered
@@ -84,11 +85,15 @@ def router(folder: Path, certificate: Path | None = None) -> APIRouter:
     def hub_card() -> Response:
         return Response(side.card().content, media_type="application/json")
 
-    @routes.get("/updates")
+    def paired(request: Request) -> None:
+        if not side.honours(request.headers.get(passes.HEADER, "")):
+            raise HTTPException(HTTPStatus.FORBIDDEN, "only a paired kiosk may ask for updates")
+
+    @routes.post("/updates", dependencies=[Depends(paired)])
     def updates() -> Response:
         return PlainTextResponse("\n".join(offered(folder)))
 
-    @routes.get("/updates/{name}")
+    @routes.post("/updates/{name}", dependencies=[Depends(paired)])
     def update(name: str) -> Response:
         path = offered(folder).get(name)
         return FileResponse(path) if path else PlainTextResponse("no such update", HTTPStatus.NOT_FOUND)

@@ -15,6 +15,7 @@ from appliance.sync.keys import HubCard, Keys, key_path, read_fingerprint, sync_
 from appliance.sync.ledger import Ledger
 from appliance.sync.messages import Message, Release, Standing, plain_line
 from appliance.sync.outcome import Outcome, Progress, counted, no_progress
+from appliance.sync.passes import holder_of
 from appliance.sync.pieces import PIECE_LIMIT_BYTES, REQUEST_LIMIT_BYTES, Label, NotAllowed, Refused
 from appliance.sync.turns import only_sync
 
@@ -111,6 +112,11 @@ class HubSide:
         if label.size_bytes > REQUEST_LIMIT_BYTES:
             raise _awaits(kiosk) if kiosk else NotAllowed("from a kiosk that this hub does not know")
         return REQUEST_LIMIT_BYTES
+
+    def honours(self, kiosk_pass: str) -> bool:
+        """Whether a pass is that of a paired kiosk."""
+        kiosk = self.kiosk(holder_of(kiosk_pass, self.fingerprint) or "")
+        return kiosk is not None and kiosk.standing == Standing.PAIRED
 
     def exchange(self, piece: bytes) -> bytes:
         """Take a piece that came by network, and answer with its receipt and the first of what waits."""

@@ -70,8 +70,12 @@ class KioskSide:
         self._card_path = sync_folder(store.folder) / "hub.card"
 
     @property
+    def keys(self) -> Keys:
+        return Keys.load(self.store.folder, "kiosk")
+
+    @property
     def fingerprint(self) -> str:
-        return Keys.load(self.store.folder, "kiosk").peer.fingerprint
+        return self.keys.peer.fingerprint
 
     def hub(self) -> HubCard | None:
         """The card of the hub that this kiosk is paired with."""
@@ -100,7 +104,7 @@ class KioskSide:
         return card
 
     def link(self) -> "LinkToHub":
-        return LinkToHub(self.store, Keys.load(self.store.folder, "kiosk"), self.paired_hub().peer)
+        return LinkToHub(self.store, self.keys, self.paired_hub().peer)
 
     def status(self) -> Status:
         if card := self.hub():

@@ -13,9 +13,9 @@ import httpx
 from appliance.errors import UserError
 from appliance.records.audit import Event, log
 from appliance.settings import Section
-from appliance.sync import releases, tls
+from appliance.sync import passes, releases, tls
 from appliance.sync.backoff import Backoff
-from appliance.sync.keys import CARD_LIMIT_BYTES, HubCard
+from appliance.sync.keys import CARD_LIMIT_BYTES, HubCard, Keys
 from appliance.sync.kiosk_side import KioskSide, LinkToHub
 from appliance.sync.ledger import LAST_PLACE
 from appliance.sync.link import Packed
@@ -70,23 +70,30 @@ def fetch_card(address: str) -> HubCard:
         return HubCard.read(_request(client, "GET", CARD_PATH, b"", CARD_LIMIT_BYTES), address)
 
 
-def offered_updates(address: str, card: HubCard) -> list[str]:
+def offered_updates(address: str, card: HubCard, keys: Keys) -> list[str]:
     """The names of the update files that the hub offers."""
-    with _client(read_address(address), tls.pinned_to(card.certificate)) as client:
-        return _request(client, "GET", UPDATES_PATH, b"", CARD_LIMIT_BYTES).decode(errors="replace").split()
+    with _updates_client(address, card, keys) as client:
+        return _request(client, "POST", UPDATES_PATH, b"", CARD_LIMIT_BYTES).decode(errors="replace").split()
 
 
-def fetch_update(address: str, card: HubCard, name: str, to: Path, limit_bytes: int) -> None:
+def fetch_update(address: str, card: HubCard, keys: Keys, name: str, to: Path, limit_bytes: int) -> None:
     with (
-        _client(read_address(address), tls.pinned_to(card.certificate)) as client,
+        _updates_client(address, card, keys) as client,
         _plain_errors(address),
-        client.stream("GET", f"{UPDATES_PATH}/{name}", headers={"Accept-Encoding": "identity"}) as response,
+        client.stream("POST", f"{UPDATES_PATH}/{name}", headers={"Accept-Encoding": "identity"}) as response,
         to.open("wb") as file,
     ):
         for chunk in response.iter_raw():
             if response.status_code != httpx.codes.OK or file.tell() + len(chunk) > limit_bytes:
                 raise UserError(f"{address}: the hub did not give {name}")
             file.write(chunk)
+
+
+@contextmanager
+def _updates_client(address: str, card: HubCard, keys: Keys) -> Iterator[httpx.Client]:
+    with _client(read_address(address), tls.pinned_to(card.certificate)) as client:
+        client.headers[passes.HEADER] = passes.write_pass(keys, card.peer.fingerprint)
+        yield client
 
 
 def ask_to_pair(side: KioskSide, address: str) -> bool:

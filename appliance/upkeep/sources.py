@@ -39,14 +39,15 @@ def waiting(folder: Path, download: Path, is_wanted: Callable[[str], bool]) -> I
     if (address := network.SyncSettings.load(folder).hub_address) is None or not (folder / DATABASE).exists():
         return
     with Store.open(folder) as store:
-        card = KioskSide(store).paired_hub()
+        side = KioskSide(store)
+        card, keys = side.paired_hub(), side.keys
     try:
-        for name in _wanted(network.offered_updates(address, card), is_wanted)[:1]:
+        for name in _wanted(network.offered_updates(address, card, keys), is_wanted)[:1]:
             # It is kept until it has been tried, so that a visit does not cost a second download.
             if not (download / name).exists():
                 shutil.rmtree(download, ignore_errors=True)
                 download.mkdir()
-                network.fetch_update(address, card, name, download / "draft", package.LIMIT_BYTES)
+                network.fetch_update(address, card, keys, name, download / "draft", package.LIMIT_BYTES)
                 (download / "draft").replace(download / name)
             yield download / name
     except UserError:

@@ -33,7 +33,11 @@ def routes(hub, store):
     visit = clinic.summary_visit(store, person)
     ids = {"people": person.id, "visits": visit, "trials": visits.load_visit(store, visit).trials[0].id}
     return [
-        (method.upper(), path.format(id=ids.get(part := path.split("/")[1]), arm="left", task=5), part)
+        (
+            method.upper(),
+            path.format(id=ids.get(part := path.split("/")[1]), arm="left", task=5, name="x"),
+            part,
+        )
         for path, methods in hub.server.config.app.openapi()["paths"].items()
         for method in methods
         if path not in OPEN

@@ -1,0 +1,20 @@
+from appliance.sync.keys import Keys
+from appliance.sync.passes import write_pass
+from tests.sync.world import World
+
+
+def test_only_a_paired_kiosks_pass_for_this_hub_is_honoured(tmp_path):
+    with World(tmp_path) as world:
+        hub, kiosk = world.hub, world.kiosk()
+        genuine = write_pass(kiosk.keys, hub.fingerprint)
+        assert hub.honours(genuine)
+        others = [
+            "",
+            "zz",
+            genuine[:-2],
+            write_pass(kiosk.keys, "another hub"),
+            write_pass(Keys.generate(), hub.fingerprint),
+        ]
+        assert not any(map(hub.honours, others))
+        hub.revoke(kiosk.fingerprint)
+        assert not hub.honours(genuine)
