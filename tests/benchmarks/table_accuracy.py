@@ -19,10 +19,11 @@ from tests.journeys.takes import film, play
 from tests.rendered.held_out import draw_held_out
 from tests.rendered.stage import KINECT, WEBCAM
 from tests.rendered.trials import rendered_trial
-from tests.rendered.variations import draw_variation
+from tests.rendered.variations import draw_hard, draw_variation
 
 LONGEST_S = 7.0
 HOLD_S = 1.2
+ROOMS = {"usual": draw_variation, "hard": draw_hard, "held-out": draw_held_out}
 LEVELS = (0.0, 1.0, 2.0, 2.6)  # 0 is healthy, and 3 severe
 
 
@@ -32,8 +33,8 @@ def take_of(options, task, seed, failure):
     if path.exists():
         return pickle.loads(path.read_bytes())
     for draw in range(100):
-        own_seed = 100_000 * draw + 100 * seed + task.number
-        variation = (draw_held_out if options.held_out else draw_variation)(own_seed)
+        own_seed = 100_000 * draw + 103 * seed + task.number  # so that each task meets every room
+        variation = ROOMS[options.rooms](own_seed)
         arm = list(Arm)[(seed // len(LEVELS) + seed + task.number) % 2]
         device = WEBCAM if options.webcam else KINECT
         level = LEVELS[seed % len(LEVELS)]
@@ -96,13 +97,11 @@ def parse(arguments=None):
     parser.add_argument("tasks", type=int, nargs="*")
     parser.add_argument("--seeds", type=int, default=8)
     parser.add_argument("--first", type=int, default=0)
-    parser.add_argument("--held-out", action="store_true", help="the variations that were kept out of tuning")
+    parser.add_argument("--rooms", choices=ROOMS, default="usual", help="never tune on the held-out ones")
     parser.add_argument("--webcam", action="store_true")
     parser.add_argument("--only-completed", action="store_true")
     options = parser.parse_intermixed_args(arguments)
-    options.name = (
-        f"{'webcam' if options.webcam else 'kinect'}-{'held-out' if options.held_out else 'tuning'}"
-    )
+    options.name = f"{'webcam' if options.webcam else 'kinect'}-{options.rooms}"
     options.folder.mkdir(exist_ok=True)
     return options
 

@@ -1,7 +1,7 @@
 """What differs between one room, person or camera and the next. `held_out` has more, kept out of tuning."""
 
 import colorsys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -53,6 +53,19 @@ class Variation:
 
 
 PLAIN = Variation()
+# Each goes beyond what `draw_variation` draws, in a way that a real clinic could.
+_HARD = {
+    "evening lamp": {"tint": (1.35, 1, 0.5), "exposure": 0.28, "noise": 6, "shutter_s": 1 / 20},
+    "sun through a blind": {"slats": 6, "shadows": 0.75, "exposure": 1.5, "shade_tint": (0.8, 1, 1.3)},
+    "old fluorescent tubes": {"tint": (0.86, 1.05, 0.84), "flicker": 0.05},
+    "striped jumper": {"shirt": "#35a548", "stripes": "#e04aa6", "long_sleeves": True},
+    "green trousers and wall": {"trousers": "#3d8a4c", "wall": "#9ccc9a", "plant_m": 0.55},
+    "yellowish props": {"green": "#74bf35", "pink": "#ea4a8c"},
+    "dark bluish props": {"green": "#0e7a4c", "pink": "#a82aa0"},
+    "laminated mat and shiny props": {"glare": 0.5, "gloss": 0.9},
+    "cheap wide lens": {"distortion": -0.11, "blur_px": 1.7, "jpeg": 40, "focal_error": 0.04},
+    "hurried set-up": {"mat_off_m": 0.025, "camera_off_m": 0.08, "props_off_m": 0.02, "depth_off_px": 6},
+}
 
 
 def draw_variation(seed):
@@ -90,6 +103,12 @@ def draw_variation(seed):
         camera_off_m=0.04,
         props_off_m=0.01,
     )
+
+
+def draw_hard(seed):
+    """Return one of the hard rooms in turn. Rules may be tuned on these too."""
+    name = list(_HARD)[seed % len(_HARD)]
+    return replace(draw_variation(seed + 10**6), name=name, **_HARD[name])
 
 
 def _shade(rng, hue_deg, saturation, value):
