@@ -3,6 +3,11 @@
 A packet is a header, a body that age has encrypted, and an Ed25519 signature over both. So its sender is
 known, and any damage is found, before a byte of it is decrypted or unpacked. Stored names and messages for
 users call a packet a "piece".
+
+All numbers are big-endian. The header is `_HEADER`. The body, once decrypted, holds the sender's key (32
+bytes), `_COUNTS`, each attachment's size (4 bytes), the index as zlib-packed JSON, and the attachments: one
+for each record, video part and release, in that order. The last 64 bytes sign `_PURPOSE` and the SHA-256 of
+all before them.
 """
 
 import hashlib
