@@ -8,16 +8,73 @@ from dataclasses import replace
 from tests.rendered.variations import draw_variation
 
 _CHANGES = {
-    "evening lamp": {"tint": (1.35, 1, 0.5), "exposure": 0.28, "noise": 6, "shutter_s": 1 / 20},
-    "sun through a blind": {"slats": 6, "shadows": 0.75, "exposure": 1.5, "shade_tint": (0.8, 1, 1.3)},
-    "old fluorescent tubes": {"tint": (0.86, 1.05, 0.84), "flicker": 0.05},
-    "striped jumper": {"shirt": "#35a548", "stripes": "#e04aa6", "long_sleeves": True},
-    "green trousers and wall": {"trousers": "#3d8a4c", "wall": "#9ccc9a", "plant_m": 0.55},
-    "yellowish props": {"green": "#74bf35", "pink": "#ea4a8c"},
-    "dark bluish props": {"green": "#0e7a4c", "pink": "#a82aa0"},
-    "laminated mat and shiny props": {"glare": 0.5, "gloss": 0.9},
-    "cheap wide lens": {"distortion": -0.11, "blur_px": 1.7, "jpeg": 40, "focal_error": 0.04},
-    "hurried set-up": {"mat_off_m": 0.025, "camera_off_m": 0.08, "props_off_m": 0.02, "depth_off_px": 6},
+    "one ceiling spotlight": {
+        "skin": "#3a2318",
+        "lamp_deg": (10, 88),
+        "shadows": 0.82,
+        "exposure": 0.7,
+        "shutter_s": 1 / 60,
+    },
+    "overcast window at one side": {
+        "lamp_deg": (80, 24),
+        "unevenness": 1.0,
+        "tint": (0.8, 0.98, 1.26),
+        "shade_tint": (1.12, 1, 0.85),
+    },
+    "white treatment room": {
+        "skin": "#f8e0d6",
+        "shirt": "#f6f6f4",
+        "table": "#f5f5f2",
+        "wall": "#f2f2f0",
+        "exposure": 1.35,
+        "shutter_s": 1 / 120,
+    },
+    "pale green gown": {
+        "shirt": "#8fcbb4",
+        "trousers": "#8fcbb4",
+        "long_sleeves": False,
+        "table": "#b5c4a8",
+    },
+    "black and white top at a black table": {
+        "shirt": "#f0eee8",
+        "stripes": "#17181d",
+        "long_sleeves": True,
+        "table": "#1b1b1d",
+    },
+    "flushed skin and a tan cardigan": {
+        "skin": "#e0958c",
+        "shirt": "#c79c7e",
+        "long_sleeves": True,
+        "wall": "#e3bfc4",
+    },
+    "dimmed LED panels": {
+        "exposure": 0.34,
+        "tint": (1.06, 0.92, 1.08),
+        "flicker": 0.025,
+        "noise": 5.8,
+        "shutter_s": 1 / 25,
+        "jpeg": 52,
+    },
+    "satin paper and paler paint": {
+        "green": "#5cd070",
+        "pink": "#f06cbc",
+        "gloss": 0.5,
+        "glare": 0.36,
+        "lamp_deg": (170, 48),
+    },
+    "smudged pincushion lens": {
+        "distortion": 0.065,
+        "blur_px": 1.45,
+        "focal_error": -0.025,
+        "depth_off_px": -5,
+    },
+    "shared room set up again each day": {
+        "mat_off_m": 0.018,
+        "camera_off_m": 0.06,
+        "props_off_m": 0.016,
+        "slats": 2,
+        "plant_m": -0.7,
+    },
 }
 NAMES = tuple(_CHANGES)
 
@@ -25,4 +82,4 @@ NAMES = tuple(_CHANGES)
 def draw_held_out(seed):
     """Return one of the variations in turn, in a room that is otherwise drawn at random."""
     name = NAMES[seed % len(NAMES)]
-    return replace(draw_variation(seed + 10**6), name=name, **_CHANGES[name])
+    return replace(draw_variation(seed + 2 * 10**6), name=name, **_CHANGES[name])
