@@ -71,7 +71,9 @@ SIGNS = {
 }
 EMERGENCY_NUMBER = Text(N_("Emergency number: {number}"))
 ALARM_TIME = Text(N_("Time of the alarm: {time}"))
-GIVE_TIME = Text(N_("The time is on the screen."))
+DIAL = Text(N_("The number to call is:"))
+GIVE_TIME = Text(N_("The alarm began at:"))
+NUMBERS = tuple(Text.verbatim(str(number)) for number in range(60))  # to say a telephone number or a time
 STAFF_WILL_TALK = Text(N_("Staff will come and talk with you."))
 IF_UNWELL = Text(N_("If you feel unwell, call the emergency number."))
 

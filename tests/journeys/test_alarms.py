@@ -6,7 +6,9 @@ from unittest.mock import Mock, patch
 import pytest
 
 from appliance.kiosk import prompts
+from appliance.kiosk.alarm_keeper import RaisedAlarm
 from appliance.kiosk.flow import buttons
+from appliance.kiosk.flow.alarm import Sounding
 from appliance.kiosk.flow.safety import STROKE_SIGNS
 from appliance.kiosk.views import Bell, Icon
 from appliance.records import alarms
@@ -53,6 +55,22 @@ def test_a_sign_of_stroke_is_named_with_its_time_and_the_number_to_call(room, si
     assert {prompts.EMERGENCY, prompts.SIGNS[sign], *prompts.EMERGENCY_LINES} <= set(room.view.speech)
     assert f"{alarm.at:%H:%M}" in shown
     assert "112" in shown
+
+
+@pytest.mark.parametrize(
+    ("number", "clock", "dialled", "time"),
+    [("9-911", (9, 5), "9 9 1 1", "9 0 5"), ("112 or 999", (23, 59), "", "23 59"), ("", (0, 10), "", "0 10")],
+)
+def test_the_alarm_says_the_number_and_the_time(room, number, clock, dialled, time):
+    (room.store.folder / "settings.toml").write_text(f'[centre]\nemergency_number = "{number}"\n')
+    now = room.store.now().replace(hour=clock[0], minute=clock[1])
+    room.until("safety_pain")
+    room.kiosk.context.alarms.append(RaisedAlarm("id", "visit", Cause.FACE, now))
+    speech = Sounding(room.kiosk.context, None).view().speech
+    said = " ".join(text.render("en") for text in speech)
+    assert said.endswith(f"The alarm began at: {time}")
+    assert (f"to call is: {dialled} This may" in said) if dialled else (prompts.DIAL not in speech)
+    assert set(speech) <= set(prompts.spoken())
 
 
 def test_the_alarm_outlasts_time_cards_and_a_restart(room):
@@ -191,9 +209,19 @@ def with_pin(room):
     return area
 
 
-def test_someone_who_stops_answering_brings_staff(room):
-    room.until("safety_pain")
-    room.skip_time(601)
+@pytest.mark.parametrize(
+    ("screen", "press", "waits_s"),
+    [("safety_pain", None, 90), ("safety_pain", buttons.PAUSE, 300), ("call_helper", None, 600)],
+)
+def test_someone_who_stops_answering_brings_staff(room, screen, press, waits_s):
+    room.until(screen)
+    if press:
+        room.press(press)
+    room.feed.sensor.due_s += waits_s - 3
+    room.step(seconds=waits_s - 2)  # the last second has frames, in which the person is seen
+    assert room.view.name != "still_there"
+    room.wait(3)
+    assert room.view.name == "still_there"
     room.skip_time(61)
     assert (room.view.name, room.view.bell) == ("welcome", Bell.CALL)
     room.press(buttons.HELP_IS_HERE)

@@ -6,7 +6,7 @@ import pytest
 
 from appliance.hub.schema import open_store
 from appliance.kiosk.flow.task_sequence import TaskSequence
-from appliance.kiosk.staff.therapist.examining import Examining
+from appliance.kiosk.staff.therapist.examining import CHANGE_TRY, Examining
 from appliance.records import visits
 from appliance.records.kinds import Strength, TherapistTiming
 from tests.records.making import enrol
@@ -40,8 +40,9 @@ def test_only_scores_that_match_the_ruling_are_offered(store, kiosk, rulings, of
     visit = timed_visit(store, person, "2026-01-05", {5: [kiosk, kiosk]})
     for trial, completed in zip(visits.load_visit(store, visit).trials, rulings, strict=True):
         visits.add_timing(store, visit, trial.id, TherapistTiming(NAME, completed))
-    view = examining(store, person)._rate(visit, step(5)).send(None).view()
-    assert "".join(choice.label.render("en")[0] for choice in view.choices) == offered
+    active = SimpleNamespace(id=visit, restore=lambda trials: None)
+    *scale, change = examining(store, person)._rate(active, step(5)).send(None).view().choices
+    assert ("".join(choice.label.render("en")[0] for choice in scale), change) == (offered, CHANGE_TRY)
 
 
 @pytest.mark.parametrize(("weight_kg", "first_screen"), [(None, "strength"), (2.0, "results")])

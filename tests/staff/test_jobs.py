@@ -238,7 +238,7 @@ def test_paper_out_gets_its_remedy_and_the_retry_prints_once(counter, at_person,
     printer.paper_for_bands = 1
     counter.tap("Print card")
     counter.wait_for("print_failed")
-    assert "Put paper in" in counter.words
+    assert "Put paper in" in counter.words and "may still hold this slip" in counter.words
     printer.paper_for_bands = 10**6
     printer.slips.clear()
     counter.tap("Try again")

@@ -87,9 +87,11 @@ def test_a_therapist_times_overrules_rates_blind_and_measures_strength(counter):
 
     beside.until("therapist_trial", stop_after_s=0.8)
     assert counter.view.language == "en"
-    counter.tap("Completed")
+    counter.tap("Not completed")  # a slip of the hand
     assert counter.view.language == "es"
     beside.until("therapist_rating")
+    counter.tap("Change a try", "Back", "Change a try", "Try 1", "Completed")
+    assert [outcome.status for _, outcome in counter.station.kiosk.context.visit.saved] == [Status.DONE]
     assert counter.view.picture is None and not any(c.isdigit() for c in counter.words)
     counter.tap("3: synergy, slow or effortful", "Change my rating", "4: nearly normal", "Next")
 

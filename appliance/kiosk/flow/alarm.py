@@ -1,15 +1,17 @@
 """The alarm for a sign of stroke or a fall, and the hold that follows it. Only staff can end either."""
 
 from dataclasses import replace
+from datetime import datetime
 from functools import partial
 
 from appliance.kiosk import prompts
 from appliance.kiosk.alarm_keeper import RaisedAlarm
 from appliance.kiosk.flow import buttons
-from appliance.kiosk.flow.basic import Waiting, spoken_view
+from appliance.kiosk.flow.basic import Waiting
 from appliance.kiosk.flow.calls import call_staff
 from appliance.kiosk.flow.context import Context
 from appliance.kiosk.flow.stage import NextStage, Stage
+from appliance.kiosk.text import Text
 from appliance.kiosk.views import Choice, Icon, Tone, View
 from appliance.records.kinds import Cause, Ending
 from appliance.records.store import new_id
@@ -84,7 +86,18 @@ def _alarm_view(alarm: RaisedAlarm, emergency_number: str) -> View:
         advice = prompts.FALL_LINES
     time = prompts.ALARM_TIME.fill(time=f"{alarm.at:%H:%M}")
     number = [prompts.EMERGENCY_NUMBER.fill(number=emergency_number)] if emergency_number else []
-    view = spoken_view(
-        "emergency", Icon.EMERGENCY, title, *advice, sign, prompts.GIVE_TIME, tone=Tone.EMERGENCY
-    )
-    return replace(view, lines=(*number, *advice, sign, time))
+    speech = (title, *_spoken_number(emergency_number), *advice, sign, *_spoken_time(alarm.at))
+    lines = (*number, *advice, sign, time)
+    return View("emergency", title, lines, Icon.EMERGENCY, speech=speech, tone=Tone.EMERGENCY)
+
+
+def _spoken_number(number: str) -> list[Text]:
+    """Return a telephone number digit by digit. One with words in it, such as "112 or 999", is only shown."""
+    digits = number.replace(" ", "").replace("-", "")
+    return [prompts.DIAL, *(prompts.NUMBERS[int(digit)] for digit in digits)] if digits.isdecimal() else []
+
+
+def _spoken_time(at: datetime) -> list[Text]:
+    """Return a time as a digital clock is read: 9:05 is "nine, zero, five"."""
+    minutes = (0, at.minute) if at.minute < 10 else (at.minute,)
+    return [prompts.GIVE_TIME, *(prompts.NUMBERS[number] for number in (at.hour, *minutes))]

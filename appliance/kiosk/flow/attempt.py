@@ -49,6 +49,7 @@ class Attempting(PatientStage):
     """
 
     preselected = False  # a stray or habitual press must neither end an attempt nor say that it was done
+    silence_s = math.inf  # the task's time limit ends it
 
     def __init__(
         self,
@@ -250,6 +251,7 @@ class ReplayingClip(PatientStage):
     """The stage of a replayed trial. It ends with the clip, and has no go cue and no questions."""
 
     absence_s = math.inf
+    silence_s = math.inf
 
     def __init__(self, context: Context, visit: ActiveVisit, transitions: TrialTransitions) -> None:
         self._context = context

@@ -31,6 +31,7 @@ class PatientStage(Stage):
     may_call_staff = True
     watches_falls = True
     absence_s = 45.0  # with nobody in view and no input, before the kiosk asks whether anyone is there
+    silence_s = 90.0  # the same with someone in view, who may have been taken ill
 
     @property
     def working_arm(self) -> Arm | None:

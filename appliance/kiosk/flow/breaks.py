@@ -19,6 +19,7 @@ from appliance.sensors.interface import Health
 
 STEADY_AGAIN_S = 1.0
 PRESENCE_TIMEOUT_S = 60.0
+RESTING_S = 300.0  # before someone who chose a break is asked whether they are still there
 
 
 def pause_menu(go_on: NextStage, rest: NextStage | None, skip: NextStage | None, stop: NextStage) -> Stage:
@@ -31,12 +32,15 @@ def pause_menu(go_on: NextStage, rest: NextStage | None, skip: NextStage | None,
     answers = {buttons.GO_ON: go_on, buttons.REST: rest, buttons.SKIP_TASK: skip, buttons.STOP_TEST: confirm}
     view = spoken_view("paused", Icon.PAUSE, prompts.PAUSED, prompts.NO_HURRY)
     menu = unpausable(Question(view, {choice: then for choice, then in answers.items() if then}))
+    menu.silence_s = RESTING_S
     return menu
 
 
 def rest_screen(go_on: NextStage) -> Stage:
     """Return the rest screen, which waits until the person chooses to go on."""
-    return Question(spoken_view("rest", Icon.REST, prompts.RESTING, prompts.NO_HURRY), {buttons.GO_ON: go_on})
+    rest = Question(spoken_view("rest", Icon.REST, prompts.RESTING, prompts.NO_HURRY), {buttons.GO_ON: go_on})
+    rest.silence_s = RESTING_S
+    return rest
 
 
 def offer_rest(rest: NextStage, go_on: NextStage) -> Stage:

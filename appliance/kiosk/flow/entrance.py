@@ -159,8 +159,8 @@ class Entrance:
         context = self._context
         profile = arrival.profile
         steps = context.replayed_steps or plan_steps(stored.visit.plan, profile.details.weak_arm)
-        saved = [(result.trial, result.ruled_outcome) for result in stored.trials if not result.left_out]
-        context.visit = visit = ActiveVisit(stored.id, profile, steps, stored.visit.furniture, saved)
+        context.visit = visit = ActiveVisit(stored.id, profile, steps, stored.visit.furniture)
+        visit.restore(stored.trials)
         visit.room.remember(arrival.recent, stored.visit.sensor)
 
         def passed(answers: Answers) -> Stage:
@@ -168,7 +168,7 @@ class Entrance:
             return Waiting(context, job, lambda _: self._offer_videos(visit, arrival), self._cannot_start)
 
         screening = partial(SafetyQuestions(context, visit, passed, self.home).ask, {})
-        if saved or arrival.known_tasks:
+        if visit.saved or arrival.known_tasks:
             return screening()
         moving = spoken_view("how_to_move", Icon.ARM_OUT, prompts.HOW_TO_MOVE)
         choosing = spoken_view("how_to_choose", Icon.HAND_UP, prompts.HOW_TO_ANSWER, prompts.HOW_TO_CHOOSE)

@@ -31,8 +31,9 @@ from appliance.sensors.interface import Frame, Health
 # An unsteady hand presses twice, and a scanner ends with Enter. Neither may answer the next question.
 SETTLE_S = 0.3
 AWAY_S = 5.0
-# Something that the sensor takes for a person may sit there all day.
-UNANSWERED_S = 600.0
+# With no input, while a helper is being called or a therapist is there. It must end, since something that
+# the sensor takes for a person may sit there all day.
+ATTENDED_SILENCE_S = 600.0
 LEAVING_S = 30.0  # falls are watched for this long after a visit, while the person gets up
 APHASIA_PAUSE_S = 2.0  # to take in what was said, before the kiosk moves on
 
@@ -220,13 +221,21 @@ class Kiosk:
             return self._entrance.cover_results(context.visit.profile, stage)
         idle_s = context.now_s - self._active_s
         absent_s = min(idle_s, context.now_s - context.scene.seen_s) if context.sensor_runs else 0.0
-        if absent_s < stage.absence_s and idle_s < max(UNANSWERED_S, stage.absence_s):
+        attended = self._view.bell or (
+            context.examiner and context.visit and context.examiner.is_with(context.visit)
+        )
+        silence_s = max(stage.silence_s, ATTENDED_SILENCE_S if attended else 0.0)
+        if absent_s < stage.absence_s and idle_s < silence_s:
             return stage
         if isinstance(stage, Home):
             context.language = context.home_language
             return stage
-        gone = partial(self._entrance.home, calling=self._entrance.can_pause)  # they may be in need
-        return PresenceCheck(context, here=stage.interrupt(), gone=gone)
+        return PresenceCheck(context, here=stage.interrupt(), gone=self._end_unanswered)
+
+    def _end_unanswered(self) -> Stage:
+        """Go home, and call staff unless the person has only walked away from their results."""
+        still_seated = self._shows_results and self.context.sees_patient
+        return self._entrance.home(calling=self._entrance.can_pause or still_seated)
 
     # The view
 

@@ -13,6 +13,7 @@ from appliance.protocol.summary import Status, TrialOutcome
 from appliance.protocol.tasks import FORMS, TASKS, Arm, Furniture, Task
 from appliance.records.kinds import CameraPlace, Plan, Skip, Trial
 from appliance.records.people import Profile
+from appliance.records.stored_visit import StoredTrial
 
 MAX_UNTRACKED_ATTEMPTS = 3  # how often a trial is offered if the sensor does not see it
 
@@ -134,6 +135,11 @@ class ActiveVisit:
         """Add a trial that has been stored, and move on to the next trial or step."""
         self.saved.append((trial, outcome))
         self.false_starts = 0
+        self._update_remaining()
+
+    def restore(self, trials: Sequence[StoredTrial]) -> None:
+        """Take the trials so far from the store: on resuming, or after a therapist has changed a ruling."""
+        self.saved = [(each.trial, each.ruled_outcome) for each in trials if not each.left_out]
         self._update_remaining()
 
     def _update_remaining(self) -> None:

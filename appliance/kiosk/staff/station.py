@@ -25,6 +25,7 @@ from appliance.kiosk.staff.daily.alarms import follow_up
 from appliance.kiosk.staff.ui.button_screens import try_job
 from appliance.kiosk.staff.ui.context import Request, StaffContext, WaitPrompt
 from appliance.kiosk.staff.ui.dialogue import IDLE_S, Dialogue, Script
+from appliance.kiosk.staff.ui.words import _
 from appliance.kiosk.views import View
 from appliance.records.backups.daily_backup import back_up_if_due
 from appliance.records.backups.restore import needs_restore
@@ -141,7 +142,7 @@ class Station:
         staff = self.staff
 
         async def answer() -> None:
-            await sign_in(staff, PinRole.STAFF)
+            await sign_in(staff, PinRole.STAFF, _("Your PIN silences the alarm."))
             silence()
             dialogue.idle_s = IDLE_S
             stored = await WaitPrompt(staff.context.services.answer_alarm(alarm, staff.actor))
@@ -163,7 +164,9 @@ class Station:
         staff = self.staff
 
         async def script() -> None:
-            await try_job(partial(sign_in, staff, PinRole.STAFF))
+            await try_job(
+                partial(sign_in, staff, PinRole.STAFF, _("Staff: type it if the test can safely go on."))
+            )
 
         def leave() -> Stage:
             then = passed if staff.role else back
@@ -198,7 +201,8 @@ async def _run_first_start(staff: StaffContext) -> None:
 
 async def _sign_in_and_show_menu(staff: StaffContext) -> None:
     async def enter() -> None:
-        as_staff = await sign_in(staff, PinRole.STAFF, offer_therapist=staff.therapists.exist)
+        line = _("To take the test, choose Back.")
+        as_staff = await sign_in(staff, PinRole.STAFF, line, offer_therapist=staff.therapists.exist)
         show = await staff.run(_import_menu if as_staff else _import_therapist)
         await show(staff)
 

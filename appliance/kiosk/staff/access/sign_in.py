@@ -48,9 +48,10 @@ class Countdown(Prompt[str]):
             self.outcome.set_result("")
 
 
-async def sign_in(staff: StaffContext, role: PinRole, *, offer_therapist: bool = False) -> bool:
+async def sign_in(staff: StaffContext, role: PinRole, *lines: Text, offer_therapist: bool = False) -> bool:
     """Ask for a role's PIN until it is right, then sign that role in. Back raises `GoBack`.
 
+    `lines` say what the PIN is for.
     The staff's PIN screen has a button that switches to the admin's. With `offer_therapist` it has one
     for therapists too, which signs nobody in and returns False.
     """
@@ -64,7 +65,7 @@ async def sign_in(staff: StaffContext, role: PinRole, *, offer_therapist: bool =
         role = PinRole.ADMIN
     wrong = False
     while True:
-        pin = await _ask_pin(staff, role, wrong=wrong, offer_therapist=offer_therapist)
+        pin = await _ask_pin(staff, role, lines, wrong=wrong, offer_therapist=offer_therapist)
         if pin == _AS_THERAPIST:
             return False
         if pin == _AS_ADMIN:
@@ -83,7 +84,9 @@ async def sign_in(staff: StaffContext, role: PinRole, *, offer_therapist: bool =
     return True
 
 
-async def _ask_pin(staff: StaffContext, role: PinRole, *, wrong: bool, offer_therapist: bool) -> str:
+async def _ask_pin(
+    staff: StaffContext, role: PinRole, lines: tuple[Text, ...], *, wrong: bool, offer_therapist: bool
+) -> str:
     """Return the PIN that was typed, what another button stands for, or "" after waiting out a delay."""
     others = {ADMIN: _AS_ADMIN} if role is PinRole.STAFF else {}
     if offer_therapist and role is PinRole.STAFF:
@@ -91,8 +94,8 @@ async def _ask_pin(staff: StaffContext, role: PinRole, *, wrong: bool, offer_the
     wait_s = await staff.run(staff.pins.wait_s, role)
     if wait_s:
         return await Countdown(staff.context.now_s, wait_s, others)
-    line = _("That PIN is wrong. Try again.") if wrong else _("To take the test, choose Back.")
-    view = View("pin", PIN_NAMES[role], (line,), tone=Tone.WARNING if wrong else Tone.CALM)
+    shown = (_("That PIN is wrong. Try again."),) if wrong else lines
+    view = View("pin", PIN_NAMES[role], shown, tone=Tone.WARNING if wrong else Tone.CALM)
     return await Keypad(view, LONGEST_PIN, show=masked, others=others)
 
 

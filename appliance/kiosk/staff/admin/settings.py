@@ -160,7 +160,9 @@ async def _ask_name(staff: StaffContext) -> None:
 
 async def _ask_emergency_number(staff: StaffContext) -> None:
     number = (await staff.run(Centre.load, staff.folder)).emergency_number
-    view = View("emergency_number", _EMERGENCY_NUMBER, (_("As it is dialled from here. An alarm shows it."),))
+    view = View(
+        "emergency_number", _EMERGENCY_NUMBER, (_("As it is dialled from here. An alarm shows and says it."),)
+    )
     await _change_centre(staff, emergency_number=await Keypad(view, 15, check=not_blank, text=number))
 
 

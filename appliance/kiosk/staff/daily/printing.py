@@ -11,6 +11,7 @@ from appliance.kiosk.staff.ui.words import MAY_BE_PULLED, _
 from appliance.kiosk.text import Text
 from appliance.kiosk.views import Choice, Icon, Tone, View
 from appliance.reports.printing.jobs import PrintJob, PrintQueue, PrintState
+from appliance.reports.printing.printer import Trouble
 from appliance.reports.slip_words import DOMAIN
 
 CANCEL = Choice(_("Cancel"), Icon.NO)
@@ -29,6 +30,8 @@ _ADVICE = {
     PrintState.SAVED: MAY_BE_PULLED,
     PrintState.CANCELLED: _("It was cancelled, so that it cannot print later for someone else."),
 }
+# Not every printer obeys the command that clears its memory.
+_MAY_HOLD_IT = _("First switch the printer off and on. It may still hold this slip.")
 
 
 async def run_print_job(staff: StaffContext, start: Callable[[PrintQueue], PrintJob]) -> bool:
@@ -56,6 +59,8 @@ def _pages(job: PrintJob, printer: PrintQueue, stick: PrintQueue) -> list[StaffP
         lines += [TRY_AGAIN, *cause_lines(job.problem)]
     if state in _ADVICE:
         lines.append(_ADVICE[state])
+    if state is PrintState.FAILED and trouble and trouble is not Trouble.BAD_STICK:
+        lines.append(_MAY_HOLD_IT)
     answers: dict[Choice, PrintQueue | None]
     if state in (PrintState.PRINTED, PrintState.SENT, PrintState.SAVED):
         tone = Tone.CALM if state is PrintState.SENT else Tone.GOOD

@@ -1,6 +1,7 @@
 """A therapist's part in a visit: ruling on each trial, rating each task, and the strength items."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from appliance.kiosk import prompts
@@ -10,7 +11,7 @@ from appliance.kiosk.flow.results import seconds
 from appliance.kiosk.flow.stage import NextStage, Stage
 from appliance.kiosk.flow.visit import ActiveVisit, Step
 from appliance.kiosk.staff.therapist.strength import ask_strength
-from appliance.kiosk.staff.ui.button_screens import Job, ask, try_job
+from appliance.kiosk.staff.ui.button_screens import Job, ask, pick_row, try_job
 from appliance.kiosk.staff.ui.context import StaffContext
 from appliance.kiosk.staff.ui.dialogue import Dialogue, Prompt
 from appliance.kiosk.staff.ui.words import ARMS, NOTHING, _, joined
@@ -21,7 +22,7 @@ from appliance.protocol.tasks import TIME_LIMIT_S, Arm
 from appliance.records import visits
 from appliance.records.kinds import BedsideRating, TherapistTiming
 from appliance.results.history import load_result
-from appliance.results.task import LOWEST_DONE_FAS, kiosk_result
+from appliance.results.task import LOWEST_DONE_FAS, TaskResult, kiosk_result
 from appliance.results.times import Limit, Measured, Time
 
 IDLE_S = 600.0  # with no answer, before the therapist is taken to have gone
@@ -29,6 +30,8 @@ IDLE_S = 600.0  # with no answer, before the therapist is taken to have gone
 COMPLETED = Choice(_("Completed"), Icon.YES)
 NOT_COMPLETED = Choice(_("Not completed"), Icon.NO)
 UNTIMED = Choice(_("Completed, not timed"), Icon.SKIP)
+CHANGE_TRY = Choice(_("Change a try"), Icon.EDIT)
+CHANGE_RATING = Choice(_("Change my rating"), Icon.EDIT)
 _SCALE = {
     Choice(_("0: no attempt")): 0,
     Choice(_("1: tries, no useful part")): 1,
@@ -47,6 +50,7 @@ class Examining:
         self._name = name
         self._person = person
         self._unrated: Step | None = None
+        self._times_s: dict[str, float | None] = {}  # the stopwatch's, by trial, whatever the ruling
         self._strength_asked = False
         self._gone = False
 
@@ -66,6 +70,7 @@ class Examining:
         async def rule() -> None:
             nonlocal outcome
             timing = await _TrialPrompt(staff, step, self._name)
+            self._times_s[trial] = staff.context.stopwatch.time_s
             await staff.run(visits.add_timing, staff.store, visit.id, trial, timing)
             self._unrated = step
             ruled = Status.DONE if timing.completed else Status.UNABLE
@@ -77,7 +82,7 @@ class Examining:
     def between_tasks(self, visit: ActiveVisit, then: NextStage, *, stopping: bool = False) -> Stage | None:
         jobs: list[Job] = []
         if self._unrated:
-            jobs.append(partial(self._rate, visit.id, self._unrated))
+            jobs.append(partial(self._rate, visit, self._unrated))
             self._unrated = None
         if (stopping or not visit.remaining) and not self._strength_asked:
             self._strength_asked = True
@@ -107,44 +112,40 @@ class Examining:
 
         return Dialogue(script(), leave, lambda: False, IDLE_S, watches_falls=True).resume()
 
-    async def _rate(self, visit: str, step: Step) -> None:
+    async def _rate(self, visit: ActiveVisit, step: Step) -> None:
         """Ask for a task's FAS and store it, and only then show the kiosk's own result beside it."""
         staff = self._staff
         number = step.task.number
-        task = (await staff.run(load_result, staff.store, visit)).tasks(step.arm)[number]
-        own = kiosk_result(number, step.arm, task.trials)
-        model = own.scores[-1].model if own.scores else None
-        blind = task.ratings.bedside is None  # it is not if the task was rated before a break in the visit
-        # A FAS also says whether the task was done, so any other would reverse the ruling on its trials.
-        scale = {choice: fas for choice, fas in _SCALE.items() if (fas >= LOWEST_DONE_FAS) == task.seen_done}
-        change = Choice(_("Change my rating"), Icon.EDIT)
         while True:
-            view = View("therapist_rating", _("Your rating (FAS)"), (_task_line(step),))
-            fas = await ask(view, scale, back=False)
+            result = await staff.run(load_result, staff.store, visit.id)
+            visit.restore(result.trials)
+            task = result.tasks(step.arm)[number]
+            fas = await _ask_rating(task, step)
+            if fas is None:
+                await try_job(partial(self._change_ruling, visit.id, step, task))
+                continue
+            own = kiosk_result(number, step.arm, task.trials)
+            model = own.scores[-1].model if own.scores else None
+            blind = task.ratings.bedside is None  # only the first rating comes before the kiosk's is shown
             rating = BedsideRating(number, step.arm, fas, self._name, blind, "", own.estimated_fas, model)
-            await staff.run(visits.add_rating, staff.store, visit, rating)
-            blind = False
-            rows = (
-                (
-                    _("Time taken"),
-                    _time(Measured(task.stopwatch_s)) if task.stopwatch_s else NOTHING,
-                    _time(own.time),
-                ),
-                (
-                    _("Score"),
-                    Text.verbatim(str(fas)),
-                    NOTHING if own.fas is None else Text.verbatim(str(own.fas)),
-                ),
-            )
-            table = ListView((Text.verbatim(""), _("You"), _("The kiosk")), rows)
-            shown = ask(
-                View("therapist_compared", _task_line(step), picture=table),
-                {buttons.NEXT: False, change: True},
-                back=False,
-            )
-            shown.preselected = True
-            if not await shown:
+            await staff.run(visits.add_rating, staff.store, visit.id, rating)
+            if not await _compare(step, fas, task, own):
                 return
+
+    async def _change_ruling(self, visit: str, step: Step, task: TaskResult) -> None:
+        """List the task's tries, and ask again about the one that is tapped."""
+        ruled = [trial for trial in task.trials if trial.timing and not trial.left_out]
+        rows = []
+        for number, trial in enumerate(ruled, 1):
+            name = _("Try {number}").fill(number=number)
+            ruling = COMPLETED if trial.ruled_status is Status.DONE else NOT_COMPLETED
+            rows.append((trial.id, name, (name, ruling.label)))
+        view = View("therapist_tries", _("Tap the try to change"), (_task_line(step),))
+        trial_id = await pick_row(view, (), rows)
+        time_s = self._times_s.get(trial_id)
+        choice = await ask(_ruling_view(step, time_s), {each: each for each in _rulings(time_s)})
+        timing = _timing(self._name, choice, time_s)
+        await self._staff.run(visits.add_timing, self._staff.store, visit, trial_id, timing)
 
     async def _measure_strength(self, visit: str, arm: Arm) -> None:
         """Ask for an arm's strength items, unless they were measured before a break in the visit."""
@@ -162,41 +163,57 @@ class _TrialPrompt(Prompt[TherapistTiming]):
     def __init__(self, staff: StaffContext, step: Step, therapist: str) -> None:
         super().__init__()
         self._stopwatch = staff.context.stopwatch
-        self._line = _task_line(step)
+        self._step = step
         self._therapist = therapist
 
     def view(self) -> View:
-        time_s = self._stopwatch.time_s
         if self._stopwatch.running:
+            title = _("The stopwatch is running")
             choices = (STOP_WATCH, UNTIMED, NOT_COMPLETED)
-            return View(
-                "therapist_timing", _("The stopwatch is running"), (self._line,), Icon.CLOCK, choices=choices
-            )
-        if time_s is None:
-            return View(
-                "therapist_trial",
-                _("Was it completed?"),
-                (self._line,),
-                Icon.CLOCK,
-                choices=(UNTIMED, NOT_COMPLETED),
-            )
-        lines = (self._line, _("Stopwatch: {time}").fill(time=_time(Measured(time_s))))
-        return View(
-            "therapist_trial",
-            _("Was it completed?"),
-            lines,
-            Icon.CLOCK,
-            choices=(COMPLETED, UNTIMED, NOT_COMPLETED),
-        )
+            return View("therapist_timing", title, (_task_line(self._step),), Icon.CLOCK, choices=choices)
+        time_s = self._stopwatch.time_s
+        return replace(_ruling_view(self._step, time_s), choices=_rulings(time_s))
 
     def choose(self, choice: Choice) -> None:
-        time_s = self._stopwatch.time_s if choice == COMPLETED else None
-        self.outcome.set_result(TherapistTiming(self._therapist, choice != NOT_COMPLETED, time_s))
+        self.outcome.set_result(_timing(self._therapist, choice, self._stopwatch.time_s))
 
     def advance(self, now_s: float) -> None:
         started_s = self._stopwatch.started_s
         if started_s is not None and now_s - started_s > TIME_LIMIT_S:
             self._stopwatch.reset()
+
+
+def _ruling_view(step: Step, time_s: float | None) -> View:
+    stopwatch = [_("Stopwatch: {time}").fill(time=_time(Measured(time_s)))] if time_s else []
+    return View("therapist_trial", _("Was it completed?"), (_task_line(step), *stopwatch), Icon.CLOCK)
+
+
+def _rulings(time_s: float | None) -> tuple[Choice, ...]:
+    return (COMPLETED, UNTIMED, NOT_COMPLETED) if time_s else (UNTIMED, NOT_COMPLETED)
+
+
+def _timing(therapist: str, ruling: Choice, time_s: float | None) -> TherapistTiming:
+    return TherapistTiming(therapist, ruling != NOT_COMPLETED, time_s if ruling == COMPLETED else None)
+
+
+def _ask_rating(task: TaskResult, step: Step) -> Prompt[int | None]:
+    """Return the prompt for a FAS. It gives None if a ruling must be changed first."""
+    # A FAS also says whether the task was done, so any other would reverse the ruling on its trials.
+    scale = {choice: fas for choice, fas in _SCALE.items() if (fas >= LOWEST_DONE_FAS) == task.seen_done}
+    view = View("therapist_rating", _("Your rating (FAS)"), (_task_line(step),))
+    return ask(view, {**scale, CHANGE_TRY: None}, back=False)
+
+
+def _compare(step: Step, fas: int, task: TaskResult, own: TaskResult) -> Prompt[bool]:
+    """Return the table of the therapist's result and the kiosk's `own`. It gives True to rate again."""
+    stopwatch = _time(Measured(task.stopwatch_s)) if task.stopwatch_s else NOTHING
+    estimate = NOTHING if own.fas is None else Text.verbatim(str(own.fas))
+    rows = ((_("Time taken"), stopwatch, _time(own.time)), (_("Score"), Text.verbatim(str(fas)), estimate))
+    table = ListView((Text.verbatim(""), _("You"), _("The kiosk")), rows)
+    view = View("therapist_compared", _task_line(step), picture=table)
+    prompt = ask(view, {buttons.NEXT: False, CHANGE_RATING: True}, back=False)
+    prompt.preselected = True
+    return prompt
 
 
 def _task_line(step: Step) -> Text:
