@@ -1,7 +1,7 @@
 """Install into a fresh Debian, boot it and mistreat it: .ci/boot DIR [STAGE...]
 
 The stages are wizard, console, restarts, clock, updates, power-cut, uninstall, encryption,
-encryption-cuts and hub; by default, all.
+encryption-cuts, hub and upgrade; by default, all.
 The blank system and the bundle in DIR are used again if they are there. Screenshots are left in DIR/kiosk.
 WMFT_TEST_CPUS sets the number of virtual processors. On a busy host, set WMFT_TEST_SLOW_MOTION=1.
 """
@@ -20,11 +20,12 @@ from tests.maintenance.first_day import WMFT, answers_the_wizard, works_at_a_con
 from tests.maintenance.machine import OTHER_BOARD, Machine
 from tests.maintenance.site import MIGRATES, wheel
 from tests.maintenance.tree import BUNDLE, installer, make_bundle, make_tree, run
+from tests.maintenance.upgrade import try_upgrade
 
 KIOSK, HUB = "wmft-kiosk.service", "wmft-hub.service"
 DATA = "/var/lib/wmft"
 KIOSK_STAGES = ("wizard", "console", "restarts", "clock", "updates", "power-cut", "uninstall")
-STAGES = (*KIOSK_STAGES, "encryption", "encryption-cuts", "hub")
+STAGES = (*KIOSK_STAGES, "encryption", "encryption-cuts", "hub", "upgrade")
 GOOD, BROKEN = "98.0.0", "99.0.0"
 NEVER_STARTS = MIGRATES + "import os, sys\nif sys.orig_argv[-1] == 'kiosk':\n    os._exit(1)\n"
 DROP_IN = f"/run/systemd/system/{KIOSK}.d"
@@ -236,6 +237,8 @@ def main(top, stages):
         encryption_cuts.main(install(top, "hub") / "tree", top / "cuts")
     if "hub" in stages:
         try_hub(top)
+    if "upgrade" in stages:
+        try_upgrade(top, query)
     print(f"Passed, in {(time.monotonic() - start_s) / 60:.0f} minutes.")
 
 

@@ -13,7 +13,6 @@ DATA = "/var/lib/wmft"
 STATE = "/var/lib/wmft-encryption"
 INSTALL = f"bash {BUNDLE}/provisioning/debian/install.sh"
 SECOND_DISK = f"nofail,x-systemd.requires=unlock-wmft.service,x-systemd.before={KIOSK}"  # as the docs advise
-LONGER_LIMITS = f"etc/systemd/system/{KIOSK}.d/slow.conf"  # the other stages keep its time limits
 SWAPPED = "a page that was swapped out"
 LATER = "written after the records were encrypted"
 KNOWN = json.loads((RECORDS.parent / "known.json").read_text())["kiosk"]
@@ -22,6 +21,12 @@ HASHES = {record["hash"] for record in KNOWN["records"].values()}
 # The programs on the disk hold the other secrets' words too.
 PERSONAL = (*(secret for secret in SECRETS if secret.isdigit()), *HASHES, DELETED, SWAPPED)
 FILMED = "the frames of a face"
+
+
+def lengthen_limits(tree, unit):
+    """So that a busy host fails no stage that is about something else. The first stages keep the limits."""
+    (folder := tree / f"etc/systemd/system/{unit}.d").mkdir(exist_ok=True)
+    (folder / "slow.conf").write_text("[Service]\nTimeoutStartSec=1200\nWatchdogSec=600\n")
 
 
 def make_plain_disk(work):
@@ -36,8 +41,7 @@ def make_plain_disk(work):
     (tree / "swap").chmod(0o600)
     run("mkswap", tree / "swap")
     (tree / "etc/fstab").write_text("/swap none swap sw 0 0\n")
-    (tree / LONGER_LIMITS).parent.mkdir(exist_ok=True)
-    (tree / LONGER_LIMITS).write_text("[Service]\nTimeoutStartSec=1200\nWatchdogSec=600\n")
+    lengthen_limits(tree, KIOSK)
     (work / "disk.img").unlink(missing_ok=True)
     run("mkfs.ext4", "-q", "-d", tree, work / "disk.img", "5G")
 
