@@ -162,6 +162,7 @@ def correct(store: Store, person: str, details: PersonDetails, *, actor: str = "
 
 
 def set_consent(store: Store, person: str, consent: Consent, *, actor: str = "staff") -> Profile:
+    """Replace a person's consent. It also overrules an earlier one at another kiosk that has yet to sync."""
     return _amend(store, person, consent, Event.CONSENT_CHANGED, actor)
 
 
@@ -223,6 +224,8 @@ def _amend(store: Store, person: str, content: object, event: Event, actor: str)
 
     def write() -> None:
         current = require_profile(store, person)
+        if isinstance(content, Consent):
+            store.lift_tick_to_clock()
         store.add(content, person=current.id, origin=current.origin)
         log(store, event, actor, current.id)
 

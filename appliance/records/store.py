@@ -138,6 +138,14 @@ class Store(Connections):
         ((text,),) = self.query("SELECT trusted_at FROM identity")
         return datetime.fromisoformat(text) if text else None
 
+    def lift_tick_to_clock(self) -> None:
+        """Raise the logical clock to the time in milliseconds.
+
+        Where two machines have not heard from each other, ticks alone put the busier one's record last, and
+        this puts the later one last. However wrong the clock, a record still follows all that its maker saw.
+        """
+        self.query("UPDATE identity SET tick = max(tick, ?)", [int(self._now().timestamp() * 1000)])
+
     def video_path(self, person: str, trial: str) -> Path:
         """Return the path for a trial's video. It is in the person's folder, which erasure removes."""
         if not (is_id(person) and is_id(trial)):

@@ -33,6 +33,13 @@ class LinkToKiosk(SyncLink):
         """Return the hubs whose signed ratings are accepted: this one, and those that it replaces."""
         return [self.keys.peer.fingerprint, *queries.predecessors(self.store)]
 
+    def queue_new_items(self) -> None:
+        """Also queue what is known of the kiosk's people under their other ids, such as an alarm."""
+        with self.store.transaction():
+            super().queue_new_items()
+            for person in queries.add_duplicates(self.store, self.peer.fingerprint):
+                self._queue_records(records_about(person))
+
     def _queue_records(self, records: RecordFilter) -> None:
         self.ledger.queue_records(queries.meant_for_kiosk(self.store, self.peer.fingerprint, records))
 

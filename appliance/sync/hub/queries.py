@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from appliance.records.kinds import KINDS, Alarm, Consent, FollowUp, Rating, Tombstone
+from appliance.records.kinds import KINDS, Alarm, Consent, FollowUp, Merge, Rating, Tombstone
 from appliance.records.store import Store, placeholders
 from appliance.sync.exchange.queries import RecordFilter
 from appliance.sync.wire.messages import KioskReport, PairingState
@@ -105,6 +105,20 @@ def add_person(store: Store, fingerprint: str, person: str) -> bool:
     return bool(store.query(sql, [fingerprint, person]))
 
 
+def add_duplicates(store: Store, fingerprint: str) -> list[str]:
+    """Give a kiosk every id that has been merged with one of its people. Return those that are new to it."""
+    rows = store.query(
+        """WITH RECURSIVE joined(id) AS (
+            SELECT id FROM (SELECT duplicate AS id FROM merges UNION SELECT survivor FROM merges)
+            WHERE EXISTS (SELECT 1 FROM sync_people WHERE kiosk = ?1 AND person_id = id)
+            UNION SELECT survivor FROM merges, joined WHERE duplicate = id
+            UNION SELECT duplicate FROM merges, joined WHERE survivor = id)
+        INSERT OR IGNORE INTO sync_people SELECT ?1, id FROM joined RETURNING person_id""",
+        [fingerprint],
+    )
+    return [person for (person,) in rows]
+
+
 def forget_people_and_sticks(store: Store, fingerprint: str) -> None:
     """Forget which people a kiosk holds, and which of its backup sticks hold erased people."""
     store.query("DELETE FROM sync_people WHERE kiosk = ?", [fingerprint])
@@ -120,10 +134,11 @@ def about_people_of(fingerprint: str) -> RecordFilter:
 def meant_for_kiosk(store: Store, fingerprint: str, records: RecordFilter) -> RecordFilter:
     """Narrow a selection to the records that a kiosk is sent, which are all about its own people.
 
-    They are those that the hub made, and ratings, consents, erasures, alarms and follow-ups from anywhere.
+    They are those that the hub made, and ratings, consents, merges, erasures, alarms and follow-ups from
+    anywhere.
     """
     theirs = "EXISTS (SELECT 1 FROM sync_people p WHERE p.kiosk = ? AND person_id = records.person)"
-    from_anyone = [KINDS[kind] for kind in (Rating, Consent, Tombstone, Alarm, FollowUp)]
+    from_anyone = [KINDS[kind] for kind in (Rating, Consent, Merge, Tombstone, Alarm, FollowUp)]
     return RecordFilter(
         f"{records.where} AND (+kiosk = ? OR +kind IN ({placeholders(from_anyone)})) AND {theirs}",
         [*records.parameters, store.kiosk, *from_anyone, fingerprint],
