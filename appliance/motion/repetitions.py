@@ -45,15 +45,12 @@ def find_returns(distance_m: Floats) -> list[Return]:
     def are_deep(frames: NDArray[np.intp], rims_m: Floats) -> NDArray[np.bool_]:
         return rims_m - distance_m[frames] >= np.maximum(LEAST_DIP * rims_m, least_depth_m)
 
-    # No rim is above the running maximum from either end. That rules out every dip of a single reach, which
-    # is therefore scored without importing SciPy.
+    # No rim is above the running maximum from either end. That quickly rules out every dip of a single reach.
     highest_before_m = np.maximum.accumulate(distance_m)
     highest_after_m = np.maximum.accumulate(distance_m[::-1])[::-1]
     minima = minima[are_deep(minima, np.minimum(highest_before_m, highest_after_m)[minima])]
-    if not minima.size:
-        return []
 
-    rims = _rim_heights_m(distance_m, minima)
+    rims = np.array([_rim_height_m(distance_m, minimum) for minimum in minima.tolist()])
     depths = rims - distance_m[minima]
     deep = are_deep(minima, rims)
     returns = [
@@ -93,14 +90,17 @@ def split_repetitions(recording: Recording, arm: Arm, count: int) -> list[Record
     return cut_at(recording, track, chosen)
 
 
-def _rim_heights_m(distance_m: Floats, minima: NDArray[np.intp]) -> Floats:
-    """Return, for each minimum, the lower of the two peaks that separate it from any deeper point."""
-    from scipy.signal import peak_prominences  # slower to import than a whole trial is to score
+def _rim_height_m(distance_m: Floats, minimum: int) -> float:
+    """Return the lower of the two peaks that separate a minimum from any deeper point.
 
-    # Ranks break ties. Of two equally low minima in one dip, only the first gets the dip's full depth.
-    ranks = np.argsort(np.argsort(distance_m, kind="stable"))
-    _, left, right = peak_prominences(-ranks, minima)
-    return np.minimum(distance_m[left], distance_m[right])
+    SciPy's `peak_prominences` gives the same, but importing it costs the kiosk a second and 90 MB.
+    """
+    before_m = distance_m[minimum - 1 :: -1]
+    after_m = distance_m[minimum + 1 :]
+    # Of two equally low minima in one dip, only the first gets the dip's full depth.
+    before_m = before_m[np.logical_and.accumulate(before_m > distance_m[minimum])]
+    after_m = after_m[np.logical_and.accumulate(after_m >= distance_m[minimum])]
+    return float(min(before_m.max(), after_m.max()))
 
 
 def _cut_frame(distance: Floats, frame: int, depth: float) -> int:
