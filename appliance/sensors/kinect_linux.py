@@ -23,8 +23,8 @@ from appliance.sensors.settings import Device
 from appliance.sensors.usb import link_speed_mbit_s
 
 _TICK_S = 0.000125  # as in the library's header; the binding's docstring keeps an older guess of 0.1 ms
-# Colour, depth, undistorted depth, registered colour, and depth at each colour pixel.
-_SCRATCH_SIZES = ((1920, 1080), (512, 424), (512, 424), (512, 424), (1920, 1082))
+# Colour, depth, undistorted depth, registered colour, and two that take turns as depth at each colour pixel.
+_SCRATCH_SIZES = ((1920, 1080), (512, 424), (512, 424), (512, 424), (1920, 1082), (1920, 1082))
 # The library ends a depth frame when the next one begins, and gives it that one's time.
 _DEPTH_STAMP_LATE_S = 1 / 30
 _PAIRED_WITHIN_S = 0.0175  # half a frame, and a little for jitter; beyond it, another frame is nearer
@@ -124,7 +124,8 @@ class LinuxKinect:
     def _register(self, depth_mm: NDArray[np.float32]) -> NDArray[np.float32]:
         """Return the depth at each colour pixel. That needs no colour, so a blank frame is passed for it."""
         self._scratch[1].to_array()[:] = depth_mm
-        colour, depth, undistorted, registered, big_depth = (frame._c_object for frame in self._scratch)
+        self._scratch[-2:] = reversed(self._scratch[-2:])  # the last picture's depth may still be in use
+        colour, depth, undistorted, registered, _, big_depth = (frame._c_object for frame in self._scratch)
         self._binding.lib.freenect2_registration_apply(
             self._device.registration._c_object, colour, depth, undistorted, registered, 1, big_depth
         )

@@ -41,7 +41,7 @@ class Picture:
     layout: Literal["rgba", "bgra"]  # the fourth byte is unused
     mirrored: bool  # the person's right is on the picture's right, as a Kinect gives it
     lens: Lens
-    depth_mm: NDArray[np.float32] | None = None  # (height, width); valid only until the next read
+    depth_mm: NDArray[np.float32] | None = None  # (height, width); the next picture but one may reuse it
 
     def rays(self, points_px: Floats) -> Floats:
         """Return the camera-space positions (..., 3) that pixels (..., 2) would have at a depth of 1 m."""

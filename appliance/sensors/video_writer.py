@@ -34,9 +34,7 @@ def video_start_s(path: Path) -> float:
 
 class _QueuedPicture(NamedTuple):
     time_s: float
-    pixels: NDArray[np.uint8]
-    layout: str
-    mirrored: bool
+    frame: av.VideoFrame
 
 
 class VideoWriter:
@@ -46,6 +44,7 @@ class VideoWriter:
         self.filming = False
         self._jobs: SimpleQueue[StartVideo | EndVideo | _QueuedPicture | None] = SimpleQueue()
         self._thread: threading.Thread | None = None
+        self._reformatter = VideoReformatter()
 
     def receive(self, message: object) -> None:
         """Start, cut or end a video. Other messages are ignored."""
@@ -61,7 +60,7 @@ class VideoWriter:
     def add(self, time_s: float, pixels: NDArray[np.uint8], layout: str, mirrored: bool) -> None:
         """Queue a picture for the current video. It is dropped if there is none, or the encoder is behind."""
         if self.filming and self._jobs.qsize() < _BACKLOG_PICTURES:
-            self._jobs.put(_QueuedPicture(time_s, pixels, layout, mirrored))
+            self._jobs.put(_QueuedPicture(time_s, self._to_frame(pixels, layout, mirrored)))
 
     def close(self) -> None:
         """Finish the queued work and stop the thread. A video that nobody asked to keep is deleted."""
@@ -70,6 +69,27 @@ class VideoWriter:
             self._thread.join()
         self.filming = False
         self._thread = None
+
+    def _to_frame(self, pixels: NDArray[np.uint8], layout: str, mirrored: bool) -> av.VideoFrame:
+        """Return a picture as the video shows it: small, and unmirrored, as an onlooker sees the person.
+
+        It is a tenth of a Kinect's picture in size, so a backlog takes little memory.
+        """
+        height, width = pixels.shape[:2]
+        shrink = min(_LONGEST_SIDE_PX / max(width, height), 1)
+        frame = self._reformatter.reformat(
+            av.VideoFrame.from_numpy_buffer(pixels, layout),
+            2 * round(width * shrink / 2),
+            2 * round(height * shrink / 2),
+            "yuv420p",
+            interpolation="FAST_BILINEAR",
+            threads=1,
+        )
+        for plane in frame.planes if mirrored else ():
+            rows = np.frombuffer(cast(memoryview, plane), np.uint8).reshape(-1, plane.line_size)
+            rows = rows[:, : plane.width]
+            rows[:] = rows[:, ::-1]
+        return frame
 
     def _work(self) -> None:
         draft: Path | None = None
@@ -96,7 +116,7 @@ class VideoWriter:
 
 
 class _VideoFile:
-    """One MP4 file that is being written. It shows the person unmirrored, as an onlooker sees them."""
+    """One MP4 file that is being written."""
 
     def __init__(self, draft: Path, first: _QueuedPicture) -> None:
         for folder in (draft.parent.parent, draft.parent):
@@ -108,31 +128,18 @@ class _VideoFile:
         self.container = av.open(f"file:{draft}", "w", "mp4", {"movflags": "faststart"})
         self.container.metadata["comment"] = f"{_TAG}{first.time_s:.4f}"
         self._stream = self.container.add_stream("libx264", rate=30, options=_ENCODER)
-        height, width = first.pixels.shape[:2]
-        shrink = min(_LONGEST_SIDE_PX / max(width, height), 1)
-        self._size = (2 * round(width * shrink / 2), 2 * round(height * shrink / 2))
         encoder = self._stream.codec_context
-        encoder.width, encoder.height = self._size
+        encoder.width = first.frame.width
+        encoder.height = first.frame.height
         encoder.pix_fmt = "yuv420p"
         encoder.thread_count = 1
         self._stream.time_base = encoder.time_base = _TIME_BASE
-        self._reformatter = VideoReformatter()
 
     def add(self, picture: _QueuedPicture) -> None:
         tick = round((picture.time_s - self._start_s) / _TIME_BASE)
         if not self._last_tick < tick <= LONGEST_VIDEO_S / _TIME_BASE:
             return
-        frame = self._reformatter.reformat(
-            av.VideoFrame.from_numpy_buffer(picture.pixels, picture.layout),
-            *self._size,
-            "yuv420p",
-            interpolation="FAST_BILINEAR",
-            threads=1,
-        )
-        for plane in frame.planes if picture.mirrored else ():
-            rows = np.frombuffer(cast(memoryview, plane), np.uint8).reshape(-1, plane.line_size)
-            rows = rows[:, : plane.width]
-            rows[:] = rows[:, ::-1]
+        frame = picture.frame
         frame.pts = tick
         frame.time_base = _TIME_BASE
         self._last_tick = tick

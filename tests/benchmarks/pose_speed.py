@@ -8,6 +8,8 @@ mediapipe runs with its defaults, which seek two hands, and again seeking only o
 
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain, pairwise
 
 import numpy as np
 
@@ -22,15 +24,22 @@ from tests.conftest import REAL_DATA
 from tests.sensors.rigs import MODELS
 
 
+def with_bodies(pictures):
+    """As in `PoseSensor`, the next picture's body is sought on a thread while the caller finds the hand."""
+    pose = PoseTracker(MODELS)
+    with ThreadPoolExecutor(1) as thread:
+        begun = ((picture, thread.submit(pose.track, picture)) for picture in pictures)
+        for (picture, tracking), _ in pairwise(chain(begun, [None])):
+            yield picture, tracking.result().bodies
+
+
 def ours(paths):
     wall_s = time.perf_counter()
     cpu_s = time.process_time()
     frames = []
     for path in paths:
-        pose = PoseTracker(MODELS)
         hands = HandTracker(MODELS)
-        for picture in pictures_in(path):
-            (body,) = pose.track(picture).bodies
+        for picture, (body,) in with_bodies(pictures_in(path)):
             wrist_px = picture.pixels_of(rays_of(body.positions_m[Joint.WristRight]))
             frames.append({"wrist": wrist_px, "hands": hands.track(picture, body, Arm.RIGHT)})
     return time.perf_counter() - wall_s, time.process_time() - cpu_s, frames

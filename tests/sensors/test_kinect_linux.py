@@ -50,6 +50,16 @@ def test_a_point_keeps_its_colour_its_depth_and_the_kinects_signs(freenect, sour
     assert picture.rays(np.array([column, row]) + 0.5) * 2 == pytest.approx((0.6, 0.4, 2), abs=0.005)
 
 
+def test_a_pictures_depth_outlasts_the_next_read(freenect, source):
+    for step in (1, 2):
+        freenect.add(f"step{step}", np.zeros((1080, 1920, 3), np.uint8), np.full((1080, 1920), 1000 * step))
+    freenect.show("step1", "step2")
+    freenect.fail("3")  # the third only completes the second's depth
+    source.open()
+    pictures = [next_picture(source), next_picture(source)]
+    assert [picture.depth_mm[540, 960] for picture in pictures] == [1000, 2000]
+
+
 def test_colour_gets_the_depth_of_its_own_moment_despite_the_late_stamp(freenect, source):
     for step in (1, 2, 3):
         freenect.add(

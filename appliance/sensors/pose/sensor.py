@@ -1,6 +1,6 @@
 """Makes a skeleton sensor out of any source of pictures."""
 
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from appliance.motion.recording import SensorKind
 from appliance.protocol.tasks import Furniture
-from appliance.sensors.interface import Frame
-from appliance.sensors.pictures import PictureSource
+from appliance.sensors.interface import Body, Frame
+from appliance.sensors.pictures import Picture, PictureSource
 from appliance.sensors.pose.tracker import PoseTracker
 from appliance.sensors.table.observer import TableObserver
 from appliance.sensors.video_writer import VideoWriter
@@ -32,6 +32,7 @@ class PoseSensor:
         self._tracker = PoseTracker(folder, table_height_m)
         self._table = TableObserver(folder, ruler_checked=ruler_checked)
         self._pose_thread = ThreadPoolExecutor(1, "pose")  # LiteRT releases the GIL for the table's work
+        self._begun: tuple[Picture, Future[Frame]] | None = None
         self._video = VideoWriter()
         self._last_sample: NDArray[np.uint8] = np.empty(0, np.uint8)
 
@@ -39,18 +40,22 @@ class PoseSensor:
         self._source.open()
 
     def read(self, timeout_s: float) -> Frame | None:
-        picture = self._source.read(timeout_s)
-        if picture is None:
+        """Return the next frame.
+
+        The hand needs the body, and the two together may take longer than a frame. So if the next picture
+        is already waiting, its body is sought on one core while this picture's hand is on the other.
+        """
+        begun = self._begun or self._begin(timeout_s)
+        self._begun = None
+        if begun is None:
             return None
-        sample = picture.pixels[::8, ::8, 1].copy()
-        before = self._last_sample
-        self._last_sample = sample
-        # Real pictures are noisy, so a repeat is a frozen one. A covered lens just shows nobody.
-        if np.array_equal(sample, before) and np.ptp(sample) > 0:
-            return None
-        self._video.add(picture.time_s, picture.pixels, picture.layout, picture.mirrored)
-        tracking = self._pose_thread.submit(self._tracker.track, self._table.with_measured_lens(picture))
-        table = self._table.observe_meanwhile(picture, lambda: tracking.result().bodies)
+        picture, tracking = begun
+
+        def await_bodies() -> tuple[Body, ...]:
+            self._begun = self._begin(0)
+            return tracking.result().bodies
+
+        table = self._table.observe_meanwhile(picture, await_bodies)
         return replace(tracking.result(), table=table)
 
     def receive(self, message: object) -> None:
@@ -59,5 +64,23 @@ class PoseSensor:
         self._video.receive(message)
 
     def close(self) -> None:
+        if self._begun:
+            wait([self._begun[1]])  # it reads the source's depth
+        self._begun = None
         self._video.close()
         self._source.close()
+
+    def _begin(self, timeout_s: float) -> tuple[Picture, Future[Frame]] | None:
+        """Take the next picture, film it, and start to track its body."""
+        picture = self._source.read(timeout_s)
+        if picture is None or self._is_frozen(picture):
+            return None
+        self._video.add(picture.time_s, picture.pixels, picture.layout, picture.mirrored)
+        return picture, self._pose_thread.submit(self._tracker.track, self._table.with_measured_lens(picture))
+
+    def _is_frozen(self, picture: Picture) -> bool:
+        """Real pictures are noisy, so a repeat is a frozen one. A covered lens just shows nobody."""
+        sample = picture.pixels[::8, ::8, 1].copy()
+        before = self._last_sample
+        self._last_sample = sample
+        return np.array_equal(sample, before) and bool(np.ptp(sample))

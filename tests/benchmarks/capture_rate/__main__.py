@@ -24,6 +24,7 @@ os.environ.setdefault("SDL_VIDEODRIVER", "x11" if "DISPLAY" in os.environ else "
 
 import numpy as np
 
+import appliance.kiosk.staff.station  # noqa: F401  so that all of the kiosk's modules count as memory
 from appliance.kiosk.screens.controls import Pad
 from appliance.kiosk.screens.media import Media
 from appliance.kiosk.screens.window import Window
