@@ -44,7 +44,11 @@ def _root(
 def build_app(arguments: list[str]) -> typer.Typer:
     """Return the Typer application, with only the command that the arguments name, or else with all."""
     app = typer.Typer(
-        callback=_root, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
+        callback=_root,
+        rich_markup_mode=None,
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
     )
     names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
     if arguments[:1] == ["--data"]:

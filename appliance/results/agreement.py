@@ -117,7 +117,7 @@ def share(counts: Sequence[tuple[int, int]]) -> Estimate | None:
     weight = Z_95**2 / independent
     centre = (value + weight / 2) / (1 + weight)
     margin = math.sqrt(weight * value * (1 - value) + weight**2 / 4) / (1 + weight)
-    return Estimate(value, max(0.0, centre - margin), min(1.0, centre + margin))
+    return Estimate(value, centre - margin if value > 0 else 0.0, centre + margin if value < 1 else 1.0)
 
 
 def people_for_icc(expected: float, raters: int = 2, width: float = WANTED_WIDTH) -> int:

@@ -14,6 +14,7 @@ from scipy import special
 from appliance.errors import UserError
 from appliance.motion.skeleton import Floats
 from appliance.norms.norm import ONE_SIDED_CUTOFF
+from appliance.results.agreement import share
 from appliance.scoring.healthy.reference import Reference
 
 RESAMPLES = 1000
@@ -47,7 +48,7 @@ Cohort = dict[str, dict[float, dict[str, Observation]]]
 
 @dataclass(frozen=True)
 class RecoveryEstimate:
-    """A statistic with its 95% bootstrap interval, which is None if there are too few people."""
+    """A statistic with its 95% interval, which is None if there are too few people."""
 
     value: float
     low: float | None = None
@@ -211,13 +212,25 @@ def _describe(
     """Return estimates of the mean, the SD and the share of people who are impaired."""
     people = len(z)
     centred = z - z.mean()
-    impaired = z > ONE_SIDED_CUTOFF
-    means, squares, shares = _resampled_means(np.column_stack([centred, centred**2, impaired]), random).T
+    means, squares = _resampled_means(np.column_stack([centred, centred**2]), random).T
     sd = None
     if people > 1:
         sds = np.sqrt(np.maximum(squares - means**2, 0) * people / (people - 1))
         sd = _estimate(z.std(ddof=1), sds, people)
-    return _estimate(z.mean(), means + z.mean(), people), sd, _estimate(impaired.mean(), shares, people)
+    return _estimate(z.mean(), means + z.mean(), people), sd, _share_impaired(z)
+
+
+def _share_impaired(z: Floats) -> RecoveryEstimate:
+    """Return the share beyond the cut-off, with Wilson's interval.
+
+    Resampling would give no width to a group in which everyone is beyond it, or nobody.
+    """
+    impaired = z > ONE_SIDED_CUTOFF
+    value = float(impaired.mean())
+    interval = share([(int(each), 1) for each in impaired]) if len(z) >= FEWEST_PEOPLE else None
+    if interval is None:
+        return RecoveryEstimate(value)
+    return RecoveryEstimate(value, interval.low, interval.high)
 
 
 def _resampled_means(columns: Floats, random: np.random.Generator) -> Floats:

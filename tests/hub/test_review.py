@@ -65,7 +65,7 @@ def test_nothing_that_a_therapist_can_open_depends_on_an_unrated_estimate(store,
 
     therapist.submit(f"/visits/{visit}/left/5", fas="3")
     shown = therapist.page(f"/visits/{visit}/left/5")
-    assert all(words in shown for words in ("A telling reason", "A telling doubt", "37% sure"))
+    assert all(words in shown for words in ("A telling reason", "A telling doubt", "confidence 37%"))
     assert "telling" not in therapist.page(f"/visits/{visit}/left/6")
 
 

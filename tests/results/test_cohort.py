@@ -34,6 +34,14 @@ def test_the_figures_match_a_cohort_worked_by_hand():
     assert after.since_first.p == pytest.approx(stats.ttest_rel(later, first).pvalue)
 
 
+@pytest.mark.parametrize("beyond", [0, 4, 6])
+def test_a_share_has_wilsons_interval_even_when_it_is_everyone_or_nobody(beyond):
+    share = points_of([5] * beyond + [0] * (6 - beyond), [])[0].share_impaired
+    wilson = stats.binomtest(beyond, 6).proportion_ci(method="wilson")
+    assert (share.low, share.high) == pytest.approx(tuple(wilson), abs=1e-3)
+    assert share.low <= share.value <= share.high
+
+
 def test_the_worst_dropping_out_is_not_recovery():
     _, after = points_of([3, 4, 3, 4, 5, 10, 10, 10], [3, 4, 3, 4, 5])
     assert after.recovery.value == 0

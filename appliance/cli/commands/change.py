@@ -25,7 +25,7 @@ def change(
     ],
     as_json: Json = False,
 ) -> None:
-    """Say whether each person in a table of stopwatch times changed between their last two visits."""
+    """Judge change in a table of stopwatch times. Each person's last two visits are compared."""
     from appliance.reports.clinical_words import PUBLISHED_LIMITS, change_facts, method_words
     from appliance.reports.norms.fit_text import format_notes
     from appliance.results.own_export import table_in

@@ -21,7 +21,7 @@ def doctor(
     as_json: Json = False,
     data: Data = None,
 ) -> None:
-    """Check every part of the kiosk, and give the remedy for each failure. Stop the kiosk first."""
+    """Check every part of the kiosk, and give remedies. Stop the kiosk first."""
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text

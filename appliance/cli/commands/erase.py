@@ -15,7 +15,7 @@ def erase(
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
     data: Data = None,
 ) -> None:
-    """Erase a person from the records, the videos and the backups in the data folder, for good."""
+    """Erase a person for good. They leave the records, the videos and the backups in the data folder."""
     from appliance.records import people, visits
     from appliance.records.codes import format_code
     from appliance.records.store import Store

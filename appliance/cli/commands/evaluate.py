@@ -28,7 +28,7 @@ def evaluate(
     as_json: Json = False,
     data: Data = None,
 ) -> None:
-    """Cross-validate a method by person, on a manifest or on the store's rated visits."""
+    """Cross-validate a method by person. It uses a manifest, or the store's rated visits."""
     from appliance.training import evaluation, text
     from appliance.training.dataset import load_manifest
     from appliance.training.train import check_method

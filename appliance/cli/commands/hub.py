@@ -68,7 +68,7 @@ def import_stick(
     data: Data = None,
     as_json: Json = False,
 ) -> None:
-    """Import a stick, and put receipts, ratings and models on it for the kiosks."""
+    """Import a stick, and write the replies on it. They hold receipts, ratings and models."""
     from dataclasses import asdict
 
     from appliance.cli.progress import show_progress
@@ -92,7 +92,7 @@ def import_stick(
 
 @app.command()
 def kiosks(data: Data = None, as_json: Json = False) -> None:
-    """The hub's fingerprint, and each kiosk's last sync, version and faults."""
+    """List each kiosk's last sync, version and faults. It also gives the hub's fingerprint."""
     from appliance.sync.hub.hub_side import HubSide
 
     with _open_store(data) as store:
@@ -148,7 +148,7 @@ def inherit(
     fingerprint: Annotated[str, typer.Argument(help="The lost hub's, as its kiosks showed it.")],
     data: Data = None,
 ) -> None:
-    """Have the kiosks hand over the ratings that were made at a hub that is lost, with no backup."""
+    """Have the kiosks hand over a lost hub's ratings. Use it when that hub has no backup."""
     from appliance.sync.hub.hub_side import HubSide
 
     with _open_store(data) as store:
@@ -160,7 +160,7 @@ def inherit(
 def release(
     what: Annotated[Literal["model", "references"], typer.Argument()] = "model", data: Data = None
 ) -> None:
-    """Send the hub's current model, or its own healthy references, to every kiosk at its next sync."""
+    """Send the hub's model or references to every kiosk. They go with its next sync."""
     from appliance.hub.models import release_model, release_references
 
     with _open_store(data) as store:
@@ -191,7 +191,7 @@ def add(
 
 @account.command()
 def centres(name: Name, centre: Centre = None, all_centres: AllCentres = False, data: Data = None) -> None:
-    """Say whose people a therapist sees, in place of the centres that they had."""
+    """Say whose people a therapist sees. This replaces the centres that they had."""
     from appliance.hub.accounts import set_centres
 
     if not (centre or all_centres):
@@ -203,7 +203,7 @@ def centres(name: Name, centre: Centre = None, all_centres: AllCentres = False, 
 
 @account.command()
 def password(name: Name, from_input: FromInput = False, data: Data = None) -> None:
-    """Give an account a new password, which signs it out everywhere."""
+    """Give an account a new password. That signs it out everywhere."""
     from appliance.hub.accounts import require_account, set_password
 
     with _open_store(data) as store:
@@ -226,7 +226,7 @@ def enable(name: Name, data: Data = None) -> None:
 
 @account.command("remove-second-factor")
 def remove_second_factor(name: Name, data: Data = None) -> None:
-    """For a lost phone: let an account sign in by its password, and set up another."""
+    """For a lost phone. The account can then sign in by its password, and set up another."""
     from appliance.hub import accounts
 
     with _open_store(data) as store:

@@ -31,7 +31,7 @@ def print_mat(
         Paper, typer.Option(case_sensitive=False, help="Ten tiles, or one 80 × 52 cm page for a print shop.")
     ] = Paper.A4,
 ) -> None:
-    """Write a PDF of the mat at true scale, with the shopping list, the props' labels and the floor plan."""
+    """Write a PDF of the mat at true scale. It has the shopping list, labels and floor plan too."""
     from appliance.reports.mat.pdf import render_mat
 
     out.write_bytes(render_mat("Letter" if paper is Paper.LETTER else "A4", whole=paper is Paper.POSTER))

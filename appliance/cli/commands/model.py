@@ -20,7 +20,7 @@ app = typer.Typer(name="model", help="See, change and rebuild the scoring model.
 
 @app.command()
 def show(sensor: Sensor = None, as_json: Json = False, data: Data = None) -> None:
-    """The current model, and the decisions that led to it, newest first."""
+    """Show the current model, and the decisions that led to it."""
     from appliance.motion.recording import SensorKind
     from appliance.records.kinds import ModelDecision
     from appliance.records.storage.database import DATABASE
@@ -74,7 +74,7 @@ def rollback(data: Data = None) -> None:
 
 @app.command()
 def rescore(origin: Origins = None, data: Data = None) -> None:
-    """Score stored visits again with the current model for their sensor. The earlier scores are kept."""
+    """Score stored visits again with the current model. The earlier scores are kept."""
     from appliance.records.rescoring import rescore_visit
     from appliance.records.visits import all_visits
     from appliance.scoring.model_registry import ModelRegistry
@@ -101,7 +101,7 @@ def starter(
     people: Annotated[int, typer.Option(min=2, help="How many people to simulate.")] = 260,
     seed: Seed = 0,
 ) -> None:
-    """Rebuild each kind of sensor's shipped model and reference, from simulated people and real clips."""
+    """Rebuild the shipped models and references. They learn from simulated people and real clips."""
     from appliance.training.starter import build_starters, save_starters
     from appliance.training.text import describe_model
 

@@ -31,7 +31,7 @@ def fit(
     ] = None,
     no_plot: Annotated[bool, typer.Option("--no-plot", help="Draw nothing.")] = False,
 ) -> None:
-    """Fit a healthy reference to one column of any table, and plot it."""
+    """Fit a healthy reference to one column of any table. It is plotted too."""
     from appliance.folder import write_atomically
     from appliance.norms.table_fit import fit_table
     from appliance.reports.norms.fit_text import format_notes
@@ -83,7 +83,7 @@ def volunteers(
     data: Data = None,
     as_json: Json = False,
 ) -> None:
-    """Fit this centre's reference and day-to-day spread from volunteers' visits, and show thin ages."""
+    """Fit this centre's reference from volunteers' visits. It shows which ages have too few people."""
     from appliance.folder import write_atomically
     from appliance.reports.norms import volunteers as report
 
@@ -108,7 +108,7 @@ def recordings(
     out: Out,
     title: Annotated[str | None, typer.Option(help="Who the people are, with any credit.")] = None,
 ) -> None:
-    """Fit a reference for the test from healthy people's recordings, as the shipped one is."""
+    """Fit a reference from healthy people's recordings. The shipped one is made so."""
     from appliance.folder import write_atomically
     from appliance.reports.norms.recordings import healthy_visits
     from appliance.reports.norms.reference_text import format_reference
@@ -168,7 +168,7 @@ def trend(
     data: Data = None,
     as_json: Json = False,
 ) -> None:
-    """Show one person's visits against the healthy range, and which changes are real."""
+    """Show one person's visits against the healthy range. It says which changes are real."""
     from appliance.reports.norms.trend_report import TrendReport
 
     with open_selection(data, origin, sensor) as selection:

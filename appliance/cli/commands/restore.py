@@ -24,7 +24,7 @@ def restore(
     ] = False,
     data: Data = None,
 ) -> None:
-    """Bring back a damaged or lost store, and say what could not be saved. Stop the kiosk first."""
+    """Bring back a damaged or lost store. Stop the kiosk first. It says what could not be saved."""
     from appliance.cli.passphrase import ask_passphrase
     from appliance.maintenance.installation import installed_as_hub
     from appliance.records.backups import restore as restoring

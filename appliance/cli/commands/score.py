@@ -131,7 +131,7 @@ def _describe(name: str, trial: "Trial") -> str:
         about = "about " if score.time_approximate else ""
         parts.append(f"movement time {about}{score.movement_time_s:.2f} s (measured)")
     if score.fas is not None:
-        parts.append(f"FAS {score.fas} (estimated, {score.confidence:.0%} sure)")
+        parts.append(f"FAS {score.fas} (estimated, confidence {score.confidence:.0%})")
     if trial.z.z_task is not None:
         parts.append(f"Z-Task {trial.z.z_task:+.1f} ({trial.z.reference_label})")
     notes = [*score.reasons, *(f"for review: {doubt}" for doubt in score.review)]

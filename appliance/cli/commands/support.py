@@ -17,7 +17,7 @@ def support(
     ] = None,
     data: Data = None,
 ) -> None:
-    """Write versions, the doctor's report and the logs into one file, with no personal data."""
+    """Write a support file, with no personal data. It holds versions, the doctor's report and the logs."""
     from rich.console import Console
 
     from appliance.doctor import WATCH_S

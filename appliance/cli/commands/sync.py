@@ -67,7 +67,7 @@ def usb(
     data: Data = None,
     as_json: Json = False,
 ) -> None:
-    """Take the hub's replies off a stick, and put on it what the hub has not confirmed."""
+    """Sync by stick. It takes the hub's replies, and writes what the hub has not confirmed."""
     from appliance.sync.transport.stick import MAY_BE_PULLED, choose_stick
 
     with _open_kiosk_side(data) as side:
@@ -125,7 +125,7 @@ def status(data: Data = None, as_json: Json = False) -> None:
 
 @app.command()
 def resend(data: Data = None) -> None:
-    """Count nothing as confirmed, so that the next sync sends everything. The hub skips what it has."""
+    """Have the next sync send everything again. The hub skips what it has."""
     with _open_kiosk_side(data) as side:
         side.link().start_over()
         print(side.status().waiting)

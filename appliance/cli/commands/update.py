@@ -34,7 +34,7 @@ def pack(
     key: Annotated[Path, typer.Option(metavar="FILE", help="The private key.")],
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write it, such as a stick.")] = Path(),
 ) -> None:
-    """Sign a release, for machines with the same system and Python as this one."""
+    """Sign a release. It suits machines with the same system and Python as this one."""
     from appliance.maintenance import package
 
     print(package.pack(wheels, key, out))
@@ -42,7 +42,7 @@ def pack(
 
 @app.command()
 def offer(update: Annotated[Path, typer.Argument(metavar="FILE")], data: Data = None) -> None:
-    """At the hub: give an update to every kiosk that syncs by network."""
+    """Give an update to every kiosk that syncs by network. Run it at the hub."""
     from appliance.maintenance import sources
 
     manifest = sources.offer(data_folder(data), update, _installation().key)
@@ -89,7 +89,7 @@ def check(records: Annotated[int, typer.Option()] = 0, data: Data = None) -> Non
 
 @app.command(hidden=True)
 def supervise(data: Data = None) -> None:
-    """Keep the kiosk of the release in force running, where there is no systemd."""
+    """Keep the kiosk running, where there is no systemd."""
     from appliance.maintenance import supervisor
 
     supervisor.supervise(_installation(), data_folder(data))

@@ -81,7 +81,7 @@ class CohortReport:
             lines += ["", arm_name(arm), format_table(rows, [("right", 0)] * len(header))]
         lines += [
             "",
-            f"Brackets hold 95% intervals from {RESAMPLES:,} resamples of people.",
+            f"Brackets are 95% intervals: Wilson's for shares, else from {RESAMPLES:,} resamples of people.",
             "Recovery and the paired t-tests use the people seen at both times (n).",
             "Recovery describes the group, never one person.",
             *(f"Left out, {reason}: {people}" for reason, people in self.left_out.items()),
