@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from appliance.motion.skeleton import Floats
 
 T = TypeVar("T")
+DEPTH_RANGE_MM = (300.0, 8000.0)
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,10 @@ def depth_in_metres(depth_mm: NDArray[np.float32]) -> Floats:
 
     A Kinect marks a hole as zero, negative, not finite or out of its range.
     """
-    return np.where((depth_mm > 300) & (depth_mm < 8000), depth_mm.astype(np.float64) / 1000, np.nan)
+    nearest_mm, furthest_mm = DEPTH_RANGE_MM
+    return np.where(
+        (depth_mm > nearest_mm) & (depth_mm < furthest_mm), depth_mm.astype(np.float64) / 1000, np.nan
+    )
 
 
 class PictureSource(Protocol):

@@ -9,7 +9,7 @@ from appliance.motion.table import MatPose, MatTrouble
 from appliance.sensors.pictures import Lens, Picture
 from appliance.sensors.table import markers
 from appliance.sensors.table.detection import Corners, Detection
-from appliance.sensors.table.fitting import LensDoubt, fit_mat
+from appliance.sensors.table.fitting import GUESSED_LENS, KNOWN_FOCAL_LENGTH, LensDoubt, fit_mat
 
 FEWEST_MARKERS = 3
 MARKERS_FOR_LENS = 6  # fewer measure it only roughly
@@ -71,6 +71,21 @@ def locate_mat(picture: Picture, detection: Detection, doubt: LensDoubt) -> Loca
     ratios = ratios[np.isfinite(ratios)]
     scale = float(np.median(ratios)) if len(ratios) >= len(paper_m) / 3 else np.nan
     return Location(detection.corners, fit.pose, fit.lens, scale, askew)
+
+
+def locate_with_lens(picture: Picture, detection: Detection) -> Location:
+    """Locate the mat, and measure as much of the lens as is not known.
+
+    A depth sensor has its focal length from the factory. If that is wrong, a true print seems the wrong size,
+    but only a true print comes right once the markers' perspective has given the focal length.
+    """
+    if picture.depth_mm is None:
+        return locate_mat(picture, detection, GUESSED_LENS)
+    location = locate_mat(picture, detection, KNOWN_FOCAL_LENGTH)
+    if location.trouble is MatTrouble.WRONG_SCALE and len(detection.corners) >= MARKERS_FOR_LENS:
+        measured = locate_mat(picture, detection, GUESSED_LENS)
+        return measured if abs(measured.scale - 1) < SCALE_TOLERANCE / 2 else location
+    return location
 
 
 def measure_light(picture: Picture, location: Location, visible: Corners) -> Light:

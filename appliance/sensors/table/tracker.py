@@ -14,13 +14,14 @@ from appliance.motion.table import MatTrouble
 from appliance.sensors.pictures import Lens, Picture
 from appliance.sensors.table import markers
 from appliance.sensors.table.detection import Corners, Detection, detect_markers
-from appliance.sensors.table.fitting import GUESSED_LENS, KNOWN_FOCAL_LENGTH, KNOWN_LENS
+from appliance.sensors.table.fitting import KNOWN_LENS
 from appliance.sensors.table.locating import (
     FEWEST_MARKERS,
     MARKERS_FOR_LENS,
     Light,
     Location,
     locate_mat,
+    locate_with_lens,
     measure_light,
     why_not_found,
 )
@@ -125,10 +126,7 @@ class MatTracker:
         count = len(detection.corners)
         if self.lens and (self.keeps_lens or count < min(self._lens_markers, MARKERS_FOR_LENS)):
             return locate_mat(replace(picture, lens=self.lens), detection, KNOWN_LENS)
-        # A depth sensor knows its focal length from the factory.
-        location = locate_mat(
-            picture, detection, GUESSED_LENS if picture.depth_mm is None else KNOWN_FOCAL_LENGTH
-        )
+        location = locate_with_lens(picture, detection)
         if not location.askew:
             self.lens = location.lens
             self._lens_markers = count
