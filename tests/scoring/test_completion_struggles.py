@@ -9,7 +9,7 @@ from appliance.kiosk.watch.table import LiveTable
 from appliance.motion.recording import Recording, SensorKind
 from appliance.motion.skeleton import ARMS, Joint
 from appliance.motion.table import TableTrack
-from appliance.scoring.completion.verdict import BOTH_HANDS, Seen
+from appliance.scoring.completion.verdict import Hands, Seen
 from appliance.scoring.completion.watch import TableWatch, frames_of
 from tests.scoring.tabletop import on_table
 
@@ -70,7 +70,7 @@ def test_the_other_hand_that_finishes_a_long_struggle_is_asked_about():
     joints_m[late, other] = joints_m[late, own]
     joints_m[late, own] = joints_m[0, own]
     verdict = with_joints(attempt, joints_m).verdict
-    assert (verdict.seen, verdict.why) == (Seen.UNSURE, BOTH_HANDS)
+    assert (verdict.seen, verdict.hands) == (Seen.UNSURE, Hands.BOTH)
 
 
 def test_the_recording_goes_on_past_the_frame_that_met_the_end_rule():

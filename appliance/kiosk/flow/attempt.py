@@ -20,7 +20,7 @@ from appliance.kiosk.watch.start import LastReach, RestingPose
 from appliance.kiosk.watch.table import LiveTable
 from appliance.protocol.tasks import TIME_LIMIT_S, Arm
 from appliance.records.kinds import Completion
-from appliance.scoring.completion.verdict import BOTH_HANDS, OTHER_HAND, Seen
+from appliance.scoring.completion.verdict import Hands, Seen
 from appliance.scoring.completion.watch import START_OF_FILE_S, TableWatch
 from appliance.scoring.score import Attempt
 from appliance.sensors.cues import Go
@@ -118,7 +118,7 @@ class Attempting(PatientStage):
         self._table.update(context.scene)
         if self._table.cut_s is not None:
             return self._ended_on_table(self._cut_at(self._table.cut_s))
-        watch.may_conclude = self._table.watch.defers_to_skeleton
+        watch.may_conclude = self._table.watch.verdict.defers_to_skeleton
         for pose in context.scene.fresh:
             watch.update(pose)
         if watch.verdict is AttemptState.REACHED:
@@ -136,7 +136,7 @@ class Attempting(PatientStage):
     def _ended_on_table(self, recorded: RecordedAttempt) -> Stage:
         """Handle an attempt whose end rule the table has met, though perhaps with a doubt."""
         verdict = self._table.watch.verdict
-        if verdict.why == OTHER_HAND:
+        if verdict.hands is Hands.OTHER:
             return self._wrong_arm(recorded)
         if self._watch.shortfall is Shortfall.LEAN:
             return self._refuse(recorded, Completion.SEEN, Shortfall.LEAN)
@@ -225,7 +225,7 @@ class Attempting(PatientStage):
             advice = prompts.ALL_THE_WAY if attempt.looked_short else None
             return self._transitions.save(replace(recorded, attempt=attempt, completion=how), advice)
 
-        both_hands = self._table.watch.verdict.why == BOTH_HANDS and not self._step.task.two_handed
+        both_hands = self._table.watch.verdict.hands is Hands.BOTH and not self._step.task.two_handed
         if self._watch.maybe_helped or both_hands:
             view = spoken_view("helped", Icon.BOTH_ARMS, prompts.DID_OTHER_HELP)
             return self._ask(recorded, view, yes=partial(save, helped=True), no=partial(save, helped=False))

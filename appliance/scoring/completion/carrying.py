@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from appliance.motion.skeleton import Floats, Joint
-from appliance.motion.table import Patch, rays_of
+from appliance.motion.table import Landmark, Patch, rays_of
 from appliance.protocol.mat import FAR_LINE_M, NEAR_LINE_M, Colour, outward_sign
 from appliance.protocol.tasks import Direction
 from appliance.scoring.completion.moment import Moment, gap, joined, overhang
@@ -17,9 +17,13 @@ from appliance.scoring.completion.verdict import TableVerdict, done, not_done, u
 
 IN_HAND_M = 0.13  # from the skeleton's hand, across the picture
 _LARGEST_SHARE = 4.0  # of its area at the start; a prop grows as it turns and comes nearer
+_PIECE_AREA = 1e-4  # what shows of a can between two fingers
+_SOLID_M = 0.03  # a thinner prop takes on the depth of whatever is behind it
+_DEPTH_ERROR_M = 0.06
 _FASTEST_M_S = 2.5
 _HIDDEN_S = 0.5
 _LEFT_LYING_S = 0.4
+_CLOTHED = [Joint.SpineBase, Joint.SpineMid, Joint.SpineShoulder, Joint.ShoulderLeft, Joint.ShoulderRight]
 
 
 class OneProp(Rule):
@@ -32,6 +36,10 @@ class OneProp(Rule):
         self._seen_s = setting.start.time_s
         self._left_home = False
         self._lost_sight = False  # it was hidden for long enough to have been anywhere
+        self._solid = setting.has_depth and min(setting.props[0].size_m) > _SOLID_M
+        self._scenery = [
+            patch for patch in setting.start.of_colour(Colour.GREEN) if overhang(patch, [self._home]) > 1e-3
+        ]
 
     def read(self, moment: Moment) -> TableVerdict:
         patch = self._find(moment)
@@ -62,18 +70,33 @@ class OneProp(Rule):
 
     def _find(self, moment: Moment) -> Patch | None:
         """Return the prop's patch: the green nearest to where it last was, with any other part of it."""
-        length = max(self.setting.props[0].size_m) / self.range_m
-        reach = length + _FASTEST_M_S * (moment.time_s - self._seen_s) / self.range_m
+        length_m = max(self.setting.props[0].size_m)
+        reach_m = length_m + _FASTEST_M_S * (moment.time_s - self._seen_s)
+        least = min(SPECK_SHARE / 2 * self._home.area, _PIECE_AREA)
         green = [
             patch
             for patch in moment.of_colour(Colour.GREEN)
-            if SPECK_SHARE / 2 < patch.area / self._home.area < _LARGEST_SHARE
-            and math.dist(patch.centre, self._last.centre) < reach
+            if least < patch.area < _LARGEST_SHARE * self._home.area
+            and self._apart_m(patch, self._last) < reach_m
+            and self._may_be_prop(moment, patch)
         ]
         if not green:
             return None
-        nearest = min(green, key=lambda patch: math.dist(patch.centre, self._last.centre))
-        return joined([patch for patch in green if math.dist(patch.centre, nearest.centre) < length])
+        nearest = min(green, key=lambda patch: self._apart_m(patch, self._last))
+        return joined([patch for patch in green if self._apart_m(patch, nearest) < length_m])
+
+    def _apart_m(self, one: Patch, other: Patch) -> float:
+        deeper_m = abs(one.depth_m - other.depth_m) - _DEPTH_ERROR_M
+        across_m = math.dist(one.centre, other.centre) * self.range_m
+        return math.hypot(across_m, deeper_m if self._solid and deeper_m > 0 else 0)
+
+    def _may_be_prop(self, moment: Moment, patch: Patch) -> bool:
+        """False for green that was already there at the start, such as a plant's."""
+        return not any(
+            math.dist(patch.centre, old.centre) * self.range_m < AT_REST_M
+            and 0.7 < patch.area / old.area < 1.4
+            for old in self._scenery
+        )
 
     def _holder_m(self, moment: Moment, patch: Patch) -> Floats | None:
         """Return the place of the hand that is at the prop, in camera space; the tested one if both are."""
@@ -126,6 +149,8 @@ class Lifted(OneProp):
     _FINGERS_AHEAD_M = 0.04  # of the skeleton's hand, towards the camera
     _PINCHED_M = 0.04
     _CLOTHES_M2 = 0.004
+    _FLESH_M = 0.06
+    _CHEST_M = 0.12  # in front of the spine
 
     def __init__(self, setting: Setting) -> None:
         super().__init__(setting)
@@ -138,15 +163,29 @@ class Lifted(OneProp):
         self._was_airborne = False
         self._slid = False
         self._dropped = False
-        others = [patch for patch in setting.start.of_colour(Colour.GREEN) if patch is not self._home]
-        self._green_behind = sum(patch.area for patch in others) * self.range_m**2 > self._CLOTHES_M2
+        trunk = rays_of(setting.start.joints_m[_CLOTHED])
+        clothes = [
+            p for p in self._scenery if any(gap(ray, p) * self.range_m < self._FLESH_M for ray in trunk)
+        ]
+        self._green_clothes = sum(patch.area for patch in clothes) * self.range_m**2 > self._CLOTHES_M2
 
-    def _find(self, moment: Moment) -> Patch | None:
-        """A lifted prop is seen against the person. In green clothes, it is followed only over the mat."""
-        patch = super()._find(moment)
-        if patch and self._green_behind and not moment.mat.at_height(patch.centre)[1] > 0:
-            return None
-        return patch
+    def _may_be_prop(self, moment: Moment, patch: Patch) -> bool:
+        """A lifted prop is seen against the person. Only depth can tell it from green clothes."""
+        if not super()._may_be_prop(moment, patch):
+            return False
+        if not self._green_clothes:
+            return True
+        if moment.is_sleeve(patch):
+            return False
+        return moment.mat.at_height(patch.centre)[1] > 0 or (self._solid and self._is_held(moment, patch))
+
+    def _is_held(self, moment: Moment, patch: Patch) -> bool:
+        """True if depth puts a patch at the tested hand, and well in front of the chest."""
+        fingers_m = moment.fingers_m
+        hand_m = moment.grip_m(self.setting.arm) if fingers_m is None else fingers_m[Landmark.MIDDLE_KNUCKLE]
+        place_m = np.append(patch.centre, 1.0) * patch.depth_m
+        ahead_m = (moment.mat.to_mat(place_m) - moment.mat.to_mat(moment.joints_m[Joint.SpineShoulder]))[1]
+        return math.dist(place_m, hand_m) < IN_HAND_M and bool(ahead_m > self._CHEST_M)
 
     @property
     def _mishap(self) -> TableVerdict | None:

@@ -5,21 +5,21 @@ from dataclasses import replace
 
 import numpy as np
 
-from appliance.motion.prop_shapes import green_points_m
+from appliance.motion.prop_shapes import bead_from_key_m, green_points_m
+from appliance.motion.series import length
 from appliance.motion.table import MatPose, Patch, polygon_area, rays_of
-from appliance.protocol.mat import POINTER_M, Colour
+from appliance.protocol.mat import Colour
 from appliance.protocol.tasks import Arm
 from appliance.scoring.completion.moment import Moment, joined
 from appliance.scoring.completion.rule import SPECK_SHARE, Crossing, Hold, RestTimer, Rule, Setting
 from appliance.scoring.completion.setup import expected_patch
 from appliance.scoring.completion.verdict import (
-    BOTH_HANDS,
-    OTHER_HAND,
     TableVerdict,
+    by_both_hands,
+    by_other_hand,
     done,
     not_done,
     unseen,
-    unsure,
 )
 
 LIES_STILL_S = 0.6
@@ -142,10 +142,18 @@ class KeyTurned(Rule):
     _STEP = 0.06
     _STAYS_S = 0.5
     _HIDDEN_S = 0.6
+    _TURNS = np.arange(-120.0, 121.0)  # degrees
+    _OFF_ARC_M = 0.025
+    _BEHIND_M = 0.15  # further from the camera than the upright bead
+    _AREA_COST_M = 0.02
 
     def __init__(self, setting: Setting) -> None:
         super().__init__(setting)
         self._bead = setting.places[0]
+        mat = setting.start.mat
+        upright_m = green_points_m(setting.props[0]).mean(axis=0)
+        arc_m = upright_m - bead_from_key_m() + [bead_from_key_m(turn_deg) for turn_deg in self._TURNS]
+        self._arc = self._bead.centre + mat.rays_to(arc_m) - mat.rays_to(upright_m)
         self._sides = (Crossing(), Crossing())
         self._upright = Hold(self._STAYS_S)
         self._turn = 0.0
@@ -174,19 +182,21 @@ class KeyTurned(Rule):
         return unseen("the key was not seen to turn fully and come upright")
 
     def _find_turn(self, moment: Moment) -> float | None:
-        """Return the sine of the key's turn, or None if the bead is hidden."""
-        reach = 1.6 * POINTER_M / self.range_m
-        beads = [
-            patch
+        """Return the sine of the key's turn, or None if the bead is hidden.
+
+        Green clothes may lie behind the bead's whole arc, so it is told from them by its size and depth too.
+        """
+        misfits = [
+            (
+                float(off_m.min()) + self._AREA_COST_M * abs(math.log(share)),
+                float(self._TURNS[off_m.argmin()]),
+            )
             for patch in moment.of_colour(Colour.GREEN)
-            if 0.2 < patch.area / self._bead.area < 3 and math.dist(patch.centre, self._bead.centre) < reach
+            if 0.2 < (share := patch.area / self._bead.area) < 3
+            and not patch.depth_m - self._bead.depth_m > self._BEHIND_M
+            and (off_m := length(self._arc - patch.centre) * self.range_m).min() < self._OFF_ARC_M
         ]
-        if not beads:
-            return None
-        bead = max(beads, key=lambda patch: patch.area)
-        y_m = green_points_m(self.setting.props[0]).mean(axis=0)[1]
-        now_m, start_m = moment.mat.on_plane(np.array([bead.centre, self._bead.centre]), 1, y_m)[:, 0]
-        return float(now_m - start_m) / POINTER_M
+        return math.sin(math.radians(min(misfits)[1])) if misfits else None
 
 
 class FoldedTwice(EndState):
@@ -218,7 +228,8 @@ class FoldedTwice(EndState):
             hands_m = np.array([moment.grip_m(arm) for arm in (self.setting.arm, self.setting.arm.other)])
             self._hands_x_m.append(moment.mat.to_mat(hands_m)[:, 0].tolist())
         square = polygon_area(corners_m) > self._SQUARENESS * size_m.prod()
-        quartered = low < width < high and low < depth < high and square
+        # The second fold stands proud, and so seems deeper than it is.
+        quartered = low < width < high and low < depth < self._WHOLE and square
         end_s = self._settled_s(moment, patches, arranged=quartered and self._folded_once)
         if end_s is not None:
             return self._by_which_hand(end_s)
@@ -232,5 +243,5 @@ class FoldedTwice(EndState):
         """Return the verdict on a folded towel. The hand that made the second fold went furthest across."""
         own_m, other_m = np.ptp(self._hands_x_m, axis=0).tolist()
         if other_m > self._CLEARLY_FURTHER * own_m:
-            return not_done(OTHER_HAND)
-        return done(end_s) if own_m > other_m else unsure(end_s, BOTH_HANDS)
+            return by_other_hand()
+        return done(end_s) if own_m > other_m else by_both_hands(end_s)

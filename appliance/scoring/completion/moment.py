@@ -6,11 +6,17 @@ from functools import cached_property
 
 import numpy as np
 
+from appliance.motion.assistance import distance_to_forearm_m
 from appliance.motion.hand_measures import place_fingers
+from appliance.motion.series import length
 from appliance.motion.skeleton import ARMS, Floats
 from appliance.motion.table import DIRECTIONS, Hand, Landmark, MatPose, Patch, outline_of
 from appliance.protocol.mat import MAT_DEPTH_M, MAT_WIDTH_M, Colour
 from appliance.protocol.tasks import Arm
+
+_SLEEVE_M = 0.065  # from the skeleton's forearm
+_LYING_M = 0.03  # a patch no higher than this above the table lies on it
+_FOREARMS = np.transpose([(arm.elbow, arm.wrist, arm.hand) for arm in ARMS.values()])
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,14 +55,23 @@ class Moment:
     def of_colour(self, colour: Colour) -> list[Patch]:
         return [patch for patch in self.patches if patch.colour is colour]
 
+    def is_sleeve(self, patch: Patch) -> bool:
+        """True if depth puts a patch around a forearm, short of the wrist, and not on the table under it."""
+        place_m = np.append(patch.centre, 1.0) * patch.depth_m
+        if not self.mat.to_mat(place_m)[2] > _LYING_M:
+            return False
+        elbows_m, wrists_m, hands_m = self.joints_m[_FOREARMS]
+        from_forearm_m = distance_to_forearm_m(place_m, elbows_m, wrists_m)
+        return bool((from_forearm_m < np.minimum(_SLEEVE_M, length(place_m - hands_m))).any())
+
     def over_mat(self, colour: Colour, least_area: float) -> list[Patch]:
-        """Return the patches of one colour that are seen against the mat, and are more than specks."""
+        """Return the patches of one colour that are seen against the mat, but for specks and sleeves."""
         patches = [patch for patch in self.of_colour(colour) if patch.area >= least_area]
         places_m = self.mat.at_height(np.array([patch.centre for patch in patches]).reshape(-1, 2))
         return [
             patch
             for patch, (x_m, y_m, _) in zip(patches, places_m.tolist(), strict=True)
-            if abs(x_m) < MAT_WIDTH_M / 2 and 0 < y_m < MAT_DEPTH_M
+            if abs(x_m) < MAT_WIDTH_M / 2 and 0 < y_m < MAT_DEPTH_M and not self.is_sleeve(patch)
         ]
 
 

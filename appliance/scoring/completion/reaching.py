@@ -1,16 +1,16 @@
 """The end rules of the tasks with nothing to hold: the hand lands on a surface, or passes a line."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 
-from appliance.motion.skeleton import Floats
+from appliance.motion.skeleton import ARMS, Floats
 from appliance.motion.table import Landmark, rays_of
 from appliance.protocol.mat import FAR_LINE_M, MAT_WIDTH_M
+from appliance.protocol.tasks import Arm, Seat
 from appliance.scoring.completion.moment import Moment
 from appliance.scoring.completion.rule import Crossing, Hold, Rule, Setting
-from appliance.scoring.completion.verdict import TableVerdict, done, not_done, unseen, unsure
+from appliance.scoring.completion.verdict import Seen, TableVerdict, done, not_done, unseen, unsure
 
 KNUCKLE_HEIGHT_M = 0.04  # of a hand that lies on a surface
 THUMB_HEIGHT_M = 0.03
@@ -30,12 +30,35 @@ _SETTLE_S = (0.7, 2.5)
 _PALM = [Landmark.WRIST, Landmark.INDEX_KNUCKLE, Landmark.MIDDLE_KNUCKLE, Landmark.LITTLE_KNUCKLE]
 
 
+class _Forearm:
+    """Tells whether the elbow is level with a surface, or hangs below a hand that lies on it."""
+
+    _LEVEL_M = (-0.04, 0.16)  # above the surface; a resting elbow's joint is 4 cm up
+    _STEADY_S = 0.4
+
+    def __init__(self, arm: Arm) -> None:
+        self._elbow = ARMS[arm].elbow
+        self._recent: list[tuple[float, bool]] = []
+        self._since_s = math.inf
+
+    def level_since_s(self, moment: Moment, surface_m: float) -> float:
+        """Take in the next moment, and return since when the elbow has mostly been level, or infinity."""
+        height_m = moment.mat.to_mat(moment.joints_m[self._elbow])[2] - surface_m
+        self._recent = [each for each in self._recent if moment.time_s - each[0] < self._STEADY_S]
+        self._recent.append((moment.time_s, self._LEVEL_M[0] < height_m < self._LEVEL_M[1]))
+        level_s = [time_s for time_s, level in self._recent if level]
+        self._since_s = min(self._since_s, level_s[0]) if 2 * len(level_s) > len(self._recent) else math.inf
+        return self._since_s
+
+
 class Landing(Rule):
-    """The hand comes to rest on the table or on the box.
+    """The hand comes to rest on the table or on the box; from the side, the forearm too.
 
     Only the fingers' depth tells resting from hovering. Without it, this rule times the landing and refuses a
     hand that never got there, but leaves "done" to the skeleton or the person.
     """
+
+    moves_props = False
 
     def __init__(self, setting: Setting) -> None:
         super().__init__(setting)
@@ -49,17 +72,25 @@ class Landing(Rule):
         self._palms: list[tuple[float, Floats]] = []
         self._landed_s: float | None = None
         self._landed_at = np.full(2, np.inf)
+        self._forearm = (
+            _Forearm(setting.arm) if setting.task.seat is Seat.SIDE and setting.has_depth else None
+        )
 
     def read(self, moment: Moment) -> TableVerdict:
         on_surface = self._is_on_surface(moment)
         self._arrived = self._on_surface.update(moment.time_s, on_surface) or self._arrived
         if moment.hand:
             self._time_landing(moment.time_s, moment.hand.rays[_PALM].mean(axis=0), on_surface)
+        forearm_s = self._forearm.level_since_s(moment, self._height_m) if self._forearm else -math.inf
         if not self._arrived:
             return not_done(f"the hand did not reach the {self._surface}")
-        if self._landed_s is not None and on_surface and self._has_settled(moment, self._landed_s):
-            return done(self._landed_s)
-        return unsure(self._landed_s, "the hand was over the surface, but not seen to rest on it")
+        if forearm_s == math.inf:
+            return unsure(None, f"the hand reached the {self._surface}, but the forearm was not seen to")
+        landed_s = None if self._landed_s is None else max(self._landed_s, forearm_s)
+        if landed_s is not None and on_surface and self._has_settled(moment, landed_s):
+            return done(landed_s)
+        why = "the hand was over the surface, but not seen to rest on it"
+        return TableVerdict(Seen.UNSURE, why, landed_s, defers_to_skeleton=True)
 
     def _has_settled(self, moment: Moment, landed_s: float) -> bool:
         """True if depth shows the hand well onto the surface, and for too long for that to be a pause."""
@@ -108,6 +139,7 @@ class ThumbPastLine(Rule):
     show a clear shortfall, but is too rough to prove that the line was passed.
     """
 
+    moves_props = False
     _THUMB_BEHIND_HAND_M = 0.025
     _SKELETON_DOUBT_M = 0.07
     _UNSEEN_S = 0.4
@@ -142,5 +174,5 @@ class ThumbPastLine(Rule):
         if (self._SKELETON_DOUBT_M if self._lost_sight else LINE_DOUBT_M) < short_m < math.inf:
             return not_done(f"the thumb stopped about {100 * short_m:.0f} cm short of the line")
         if self._lost_sight or math.isinf(short_m):
-            return replace(unseen("the fingers could not be seen"), end_s=self._either.time_s)
+            return unseen("the fingers could not be seen", self._either.time_s)
         return unsure(None, "the thumb came too near the line to tell")

@@ -44,6 +44,8 @@ class Setting:
 class Rule(ABC):
     """One task's end rule. It reads an attempt's moments in order, and has a verdict after each."""
 
+    moves_props = True
+
     def __init__(self, setting: Setting) -> None:
         self.setting = setting
         self.range_m = setting.range_m

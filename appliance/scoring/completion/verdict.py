@@ -3,9 +3,6 @@
 from dataclasses import dataclass
 from enum import Enum, auto
 
-OTHER_HAND = "the other hand did the task"
-BOTH_HANDS = "both hands were at the props"
-
 
 class Seen(Enum):
     """How far the pictures settle whether the task was completed."""
@@ -16,6 +13,14 @@ class Seen(Enum):
     UNSEEN = auto()  # the mat, a prop or the fingers were not in view
 
 
+class Hands(Enum):
+    """Which hand was seen to do the work."""
+
+    TESTED = auto()
+    BOTH = auto()
+    OTHER = auto()
+
+
 @dataclass(frozen=True)
 class TableVerdict:
     """The table's account of an attempt so far."""
@@ -23,6 +28,8 @@ class TableVerdict:
     seen: Seen
     why: str = ""  # for a therapist, unless it was done
     end_s: float | None = None  # when the test's end rule was met, where the pictures time it
+    hands: Hands = Hands.TESTED
+    defers_to_skeleton: bool = False  # a skeleton that shows the task's end may be believed
 
 
 def done(end_s: float) -> TableVerdict:
@@ -37,5 +44,13 @@ def not_done(why: str) -> TableVerdict:
     return TableVerdict(Seen.NOT_DONE, why)
 
 
-def unseen(why: str) -> TableVerdict:
-    return TableVerdict(Seen.UNSEEN, why)
+def unseen(why: str, end_s: float | None = None) -> TableVerdict:
+    return TableVerdict(Seen.UNSEEN, why, end_s, defers_to_skeleton=True)
+
+
+def by_other_hand() -> TableVerdict:
+    return TableVerdict(Seen.NOT_DONE, "the other hand did the task", hands=Hands.OTHER)
+
+
+def by_both_hands(end_s: float | None) -> TableVerdict:
+    return TableVerdict(Seen.UNSURE, "both hands were at the props", end_s, Hands.BOTH)
