@@ -157,6 +157,7 @@ class TableSighting:
     hand: Hand | None = None  # the tested one, in the pictures in which it was looked for and found
     clutter_m: tuple[tuple[float, float], ...] = ()  # places on the mat of things that are no prop or person
     view: FieldOfView = KINECT_VIEW  # of the whole picture, by which the camera is aimed
+    fingertips_m: float = np.nan  # the Y on the mat of the tested hand's far end, in a task without props
 
 
 @dataclass(frozen=True, eq=False)

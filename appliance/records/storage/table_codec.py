@@ -41,6 +41,7 @@ def pack(track: TableTrack) -> bytes:
         "hand_arms": np.array([hand.arm for hand in hands.values()], "S"),
         "hand_points": np.array([np.hstack([hand.rays, hand.shape_m]) for hand in hands.values()], "<f2"),
         "hand_depths_m": np.array([hand.depth_m for hand in hands.values()], "<f2"),
+        "fingertips_m": np.array([each.fingertips_m for each in sightings], "<f2"),
     }
     packed = io.BytesIO()
     np.savez_compressed(packed, **arrays)
@@ -82,10 +83,15 @@ def _track(arrays: dict[str, NDArray[Any]]) -> TableTrack:
     for frame, colour, rays, sizes in rows("patch_frames", "patch_colours", "patch_rays", "patch_sizes"):
         side, depth_m = sizes.tolist()
         patches[int(frame)].append(Patch(Colour(colour), rays[1:], rays[0], side**2, depth_m))
+    arrays.setdefault("fingertips_m", np.full(len(arrays["times_s"]), np.nan))  # 0.2.2 did not store them
     sightings = tuple(
         TableSighting(
-            mats.get(frame), MatTrouble(why) if why else None, tuple(patches[frame]), hands.get(frame)
+            mats.get(frame),
+            MatTrouble(why) if why else None,
+            tuple(patches[frame]),
+            hands.get(frame),
+            fingertips_m=float(tips_m),
         )
-        for frame, (_, why) in enumerate(rows("times_s", "troubles"))
+        for frame, (_, why, tips_m) in enumerate(rows("times_s", "troubles", "fingertips_m"))
     )
     return TableTrack(arrays["times_s"], sightings)

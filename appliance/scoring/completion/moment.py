@@ -28,6 +28,7 @@ class Moment:
     patches: tuple[Patch, ...]
     hand: Hand | None  # the tested one
     joints_m: Floats  # (25, 3) in camera space
+    fingertips_m: float  # as `TableSighting` has it
 
     def grip_m(self, arm: Arm) -> Floats:
         """Return where the skeleton puts this arm's hand, in camera space; NaN if it is not tracked."""

@@ -1,6 +1,7 @@
 """The end rules of the tasks with nothing to hold: the hand lands on a surface, or passes a line."""
 
 import math
+import statistics
 
 import numpy as np
 
@@ -135,11 +136,13 @@ class Landing(Rule):
 class ThumbPastLine(Rule):
     """The thumb passes the far line.
 
-    While the fingers are not seen, the skeleton's hand stands in for the thumb. That can time the crossing or
-    show a clear shortfall, but is too rough to prove that the line was passed.
+    While the hand model loses the fingers, the thumb is placed behind their tips, as the paper shows them.
+    Failing that, the skeleton's hand stands in. That can time the crossing or show a clear shortfall, but is
+    too rough to prove that the line was passed.
     """
 
     moves_props = False
+    _THUMB_BEHIND_TIPS_M = 0.08  # of an open hand
     _THUMB_BEHIND_HAND_M = 0.025
     _SKELETON_DOUBT_M = 0.07
     _UNSEEN_S = 0.4
@@ -150,23 +153,22 @@ class ThumbPastLine(Rule):
         self._either = Crossing()
         self._thumb_s = setting.start.time_s
         self._lost_sight = False
+        self._behind_tips_m: list[float] = []  # this hand's own, which may be closed
 
     def read(self, moment: Moment) -> TableVerdict:
         time_s = moment.time_s
-        mat = moment.mat
         grip_m = moment.grip_m(self.setting.arm)
         # A hand that is well above the table only looks to be past the line.
-        raised = self.setting.has_depth and mat.to_mat(grip_m)[2] > KNUCKLE_HEIGHT_M + _ABOVE_M
-        y_m = mat.at_height(rays_of(grip_m), KNUCKLE_HEIGHT_M)[1] - self._THUMB_BEHIND_HAND_M
-        if moment.fingers_m is not None:
-            y_m = mat.to_mat(moment.fingers_m[Landmark.THUMB_TIP])[1]
-        elif moment.hand:
-            y_m = mat.at_height(moment.hand.rays[Landmark.THUMB_TIP], THUMB_HEIGHT_M)[1]
-        if math.isfinite(y_m) and not raised:
-            self._either.update(time_s, y_m - FAR_LINE_M)
-            if moment.hand:
-                self._thumb.update(time_s, y_m - FAR_LINE_M)
+        raised = self.setting.has_depth and moment.mat.to_mat(grip_m)[2] > KNUCKLE_HEIGHT_M + _ABOVE_M
+        y_m = math.nan if raised else self._find_thumb_m(moment)
+        if math.isfinite(y_m):
+            self._thumb.update(time_s, y_m - FAR_LINE_M)
+            if moment.hand or self._behind_tips_m:
                 self._thumb_s = time_s
+        elif not raised:
+            y_m = moment.mat.at_height(rays_of(grip_m), KNUCKLE_HEIGHT_M)[1] - self._THUMB_BEHIND_HAND_M
+        if math.isfinite(y_m):
+            self._either.update(time_s, y_m - FAR_LINE_M)
         self._lost_sight |= time_s - self._thumb_s > self._UNSEEN_S
         if self._thumb.time_s is not None:
             return done((self._either.time_s if self._lost_sight else None) or self._thumb.time_s)
@@ -176,3 +178,16 @@ class ThumbPastLine(Rule):
         if self._lost_sight or math.isinf(short_m):
             return unseen("the fingers could not be seen", self._either.time_s)
         return unsure(None, "the thumb came too near the line to tell")
+
+    def _find_thumb_m(self, moment: Moment) -> float:
+        """Return the thumb's Y on the mat, or NaN if the picture does not show it."""
+        if moment.hand is None:
+            own_m = statistics.median(self._behind_tips_m or [math.inf])
+            return moment.fingertips_m - min(own_m, self._THUMB_BEHIND_TIPS_M)
+        if moment.fingers_m is None:
+            y_m = float(moment.mat.at_height(moment.hand.rays[Landmark.THUMB_TIP], THUMB_HEIGHT_M)[1])
+        else:
+            y_m = float(moment.mat.to_mat(moment.fingers_m[Landmark.THUMB_TIP])[1])
+        if moment.fingertips_m >= y_m:
+            self._behind_tips_m = [*self._behind_tips_m[-4:], moment.fingertips_m - y_m]
+        return y_m

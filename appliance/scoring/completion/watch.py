@@ -105,7 +105,7 @@ class TableWatch:
                 self._blind = why
             return
         hand = sighting.hand if sighting.hand and sighting.hand.arm is self._arm else None
-        moment = Moment(time_s, sighting.mat, sighting.patches, hand, joints_m)
+        moment = Moment(time_s, sighting.mat, sighting.patches, hand, joints_m, sighting.fingertips_m)
         if time_s <= self._go_s:
             self._note_start(moment, sighting)
         elif self._setting:

@@ -9,7 +9,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from appliance.motion.skeleton import Joint
+from appliance.motion.skeleton import ARMS, Joint
 from appliance.motion.table import MatPose, MatTrouble, Patch, TableSighting
 from appliance.protocol.mat import MAT_DEPTH_M, MAT_WIDTH_M, props_of
 from appliance.protocol.room import FieldOfView
@@ -19,6 +19,7 @@ from appliance.sensors.interface import Body, SensorError
 from appliance.sensors.pictures import Picture
 from appliance.sensors.pose.hands import HandTracker
 from appliance.sensors.table.clutter import find_clutter
+from appliance.sensors.table.fingertips import find_fingertips_m
 from appliance.sensors.table.locating import Location
 from appliance.sensors.table.patches import find_patches
 from appliance.sensors.table.tracker import MatTracker
@@ -106,8 +107,11 @@ class TableObserver:
         if self._hands and self.arm and patient:
             hand = self._hands.track(picture, patient, self.arm)
             hand = hand and replace(hand, depth_m=hand.depth_m / scale)
+        fingertips_m = math.nan
+        if self.arm and patient and not (self._cue and props_of(self._cue.task, self.arm)):
+            fingertips_m = find_fingertips_m(picture, location.pose, patient.positions_m[ARMS[self.arm].hand])
         self._look_for_clutter(picture, location.pose, patches, bodies)
-        return TableSighting(location.pose, None, patches, hand, self._clutter_m)
+        return TableSighting(location.pose, None, patches, hand, self._clutter_m, fingertips_m=fingertips_m)
 
     def _is_upside_down(self, time_s: float, patient: Body | None, mat: MatPose) -> bool:
         """True once the person has been nearer another edge of the mat than its front one for a while."""
