@@ -163,7 +163,7 @@ class ThumbPastLine(Rule):
         y_m = math.nan if raised else self._find_thumb_m(moment)
         if math.isfinite(y_m):
             self._thumb.update(time_s, y_m - FAR_LINE_M)
-            if moment.hand or self._behind_tips_m:
+            if moment.hand or self._behind_tips_m or moment.fingertips_m < FAR_LINE_M:
                 self._thumb_s = time_s
         elif not raised:
             y_m = moment.mat.at_height(rays_of(grip_m), KNUCKLE_HEIGHT_M)[1] - self._THUMB_BEHIND_HAND_M

@@ -12,8 +12,12 @@ from appliance.sensors.table import markers
 
 Corners = dict[int, Floats]  # the pixels (4, 2) of each marker's corners, by its id
 
+MARKERS_FOR_LENS = 6  # fewer measure it only roughly
 _SAME_MAT_M = 0.04  # a marker further than this from its place is not part of the same sheet
 _SMALLEST_PERIMETER_PX = 50
+_SUNLIT = 235  # of 255
+_SUNLIT_SHARE = 0.01
+_SHADED = 145
 
 
 @dataclass(frozen=True)
@@ -50,12 +54,20 @@ def detect_markers(picture: Picture) -> Detection:
 def _read_markers(picture: Picture) -> list[tuple[int, Floats]]:
     """Return the id and corners of everything that reads as one of the mat's markers."""
     grey = cv2.extractChannel(picture.pixels, 1)
+    found = _read_grey(grey, mirrored=picture.mirrored)
+    if len(found) < MARKERS_FOR_LENS and (grey[::8, ::8] > _SUNLIT).mean() > _SUNLIT_SHARE:
+        # Beside sunlit paper, a shadow is as dark as ink and spoils a marker's outline.
+        return max(found, _read_grey(np.minimum(grey, _SHADED), mirrored=picture.mirrored), key=len)
+    return found
+
+
+def _read_grey(grey: cv2.typing.MatLike, *, mirrored: bool) -> list[tuple[int, Floats]]:
     width = grey.shape[1]
-    quads, ids, _ = _detector(max(grey.shape)).detectMarkers(cv2.flip(grey, 1) if picture.mirrored else grey)
+    quads, ids, _ = _detector(max(grey.shape)).detectMarkers(cv2.flip(grey, 1) if mirrored else grey)
     found = []
     for quad, marker in zip(quads, () if ids is None else np.ravel(ids).tolist(), strict=True):
         corners = np.array(quad, np.float64).reshape(4, 2) + 0.5  # OpenCV counts from a pixel's middle
-        if picture.mirrored:
+        if mirrored:
             corners[:, 0] = width - corners[:, 0]
         if marker in markers.CENTRES_M:
             found.append((int(marker), corners))

@@ -8,11 +8,10 @@ from appliance.motion.skeleton import Floats
 from appliance.motion.table import MatPose, MatTrouble
 from appliance.sensors.pictures import Lens, Picture
 from appliance.sensors.table import markers
-from appliance.sensors.table.detection import Corners, Detection
+from appliance.sensors.table.detection import MARKERS_FOR_LENS, Corners, Detection
 from appliance.sensors.table.fitting import GUESSED_LENS, KNOWN_FOCAL_LENGTH, LensDoubt, fit_mat
 
 FEWEST_MARKERS = 3
-MARKERS_FOR_LENS = 6  # fewer measure it only roughly
 SCALE_TOLERANCE = 0.035  # a depth sensor may be 2% out; "fit to page" makes a print 94%
 DARKEST_PAPER = 50  # of 255, in its weakest colour
 

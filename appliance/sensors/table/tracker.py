@@ -13,11 +13,10 @@ from appliance.motion.skeleton import Floats
 from appliance.motion.table import MatTrouble
 from appliance.sensors.pictures import Lens, Picture
 from appliance.sensors.table import markers
-from appliance.sensors.table.detection import Corners, Detection, detect_markers
+from appliance.sensors.table.detection import MARKERS_FOR_LENS, Corners, Detection, detect_markers
 from appliance.sensors.table.fitting import KNOWN_LENS
 from appliance.sensors.table.locating import (
     FEWEST_MARKERS,
-    MARKERS_FOR_LENS,
     Light,
     Location,
     locate_mat,
