@@ -146,11 +146,14 @@ def test_a_prop_is_found_on_its_outline_or_elsewhere_or_missing():
 
 def test_stored_sightings_are_judged_as_the_live_ones_were():
     attempt = pencil().seen(
-        lambda time_s, seen: TableSighting(None, MatTrouble.POOR_LIGHT) if time_s < -0.5 else seen
+        lambda time_s, seen: (
+            TableSighting(None, MatTrouble.POOR_LIGHT) if time_s < -0.5 else replace(seen, fingertips_m=0.25)
+        )
     )
     track = attempt.recording.table
     stored = table_codec.as_stored(track)
     assert [each.trouble for each in stored.sightings] == [each.trouble for each in track.sightings]
+    assert stored.sightings[-1].fingertips_m == 0.25
     assert table_codec.pack(stored) == table_codec.pack(track)
     again = replace(attempt, recording=replace(attempt.recording, table=stored)).verdict
     assert (again.seen, again.end_s) == (Seen.DONE, attempt.verdict.end_s)

@@ -6,11 +6,13 @@ import numpy as np
 import pytest
 
 from appliance.kiosk.watch.table import LiveTable
+from appliance.motion.hand_measures import place_fingers
 from appliance.motion.recording import Recording, SensorKind
 from appliance.motion.skeleton import ARMS, Joint
-from appliance.motion.table import TableTrack
+from appliance.motion.table import Patch, TableTrack
 from appliance.scoring.completion.verdict import Hands, Seen
 from appliance.scoring.completion.watch import TableWatch, frames_of
+from appliance.simulation.failures import Failure
 from tests.scoring.tabletop import on_table
 
 
@@ -86,3 +88,51 @@ def test_the_recording_goes_on_past_the_frame_that_met_the_end_rule():
         live.update(OneFrame())
         met_s += [frame[0]] * live.watch.met
     assert live.cut_s >= met_s[2]
+
+
+@pytest.mark.parametrize("number", [1, 2])
+def test_a_hand_on_the_surface_with_the_elbow_hanging_is_not_the_forearm(number):
+    attempt = on_table(number)
+    assert attempt.verdict.defers_to_skeleton or attempt.verdict.seen is Seen.DONE
+    joints_m = attempt.recording.positions_m.copy()
+    up = attempt.recording.table.sightings[0].mat.axes[:, 2]
+    joints_m[:, ARMS[attempt.arm].elbow] -= 0.15 * up
+    verdict = with_joints(attempt, joints_m).verdict
+    assert (verdict.seen, verdict.defers_to_skeleton) == (Seen.UNSURE, False)
+    assert "forearm" in verdict.why
+
+
+@pytest.mark.parametrize(("failure", "seen"), [(None, Seen.DONE), (Failure.STOPPED_SHORT, Seen.NOT_DONE)])
+def test_a_thumb_that_the_hand_model_loses_is_placed_behind_the_fingertips(failure, seen):
+    def edge_on(time_s, sighting):
+        tips_m = sighting.mat.to_mat(place_fingers(sighting.hand, sighting.mat))[:, 1].max()
+        return replace(sighting, hand=sighting.hand if time_s < 0.3 else None, fingertips_m=tips_m)
+
+    attempt = on_table(3, failure=failure).seen(edge_on)
+    assert attempt.verdict.seen is seen
+    assert attempt.verdict.end_s == pytest.approx(attempt.end_s, abs=0.25)
+
+
+def with_green(attempt, joint):
+    """Return the attempt with a piece of green clothing at one joint, and a green shirt."""
+    recording = attempt.recording
+
+    def dressed(time_s, sighting):
+        joints_m = recording.positions_m[np.searchsorted(recording.times_s, time_s)]
+        around_m = np.vstack([np.eye(3), -np.eye(3)])
+        shirt = Patch.around(joints_m[Joint.SpineMid] + 0.2 * around_m)
+        return replace(
+            sighting, patches=(*sighting.patches, shirt, Patch.around(joints_m[joint] + 0.04 * around_m))
+        )
+
+    return attempt.seen(dressed)
+
+
+def test_a_can_is_followed_in_front_of_green_clothes_and_a_cuff_is_not_the_can():
+    wrist = ARMS[on_table(8).arm].wrist
+    drunk = with_green(on_table(8), wrist)
+    assert drunk.verdict.seen is Seen.DONE
+    assert drunk.verdict.end_s == pytest.approx(drunk.end_s, abs=0.25)
+    mimed = on_table(8, failure=Failure.NO_GRASP)
+    gone = mimed.seen(lambda time_s, seen: replace(seen, patches=()) if time_s > 1.2 else seen)
+    assert with_green(gone, wrist).verdict.seen is Seen.UNSEEN

@@ -5,12 +5,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from appliance.motion.skeleton import Joint
 from appliance.motion.table import MatTrouble
 from appliance.protocol.room import TablePlace
 from appliance.protocol.tasks import TASKS, Arm
 from appliance.sensors.cues import Go, TakePlace
 from appliance.sensors.table import tracker
 from appliance.sensors.table.observer import TableObserver
+from appliance.sensors.table.patches import MOST_PATCHES
 from tests.sensors.mat_pictures import GREEN, SKIN, Scene, flat_print, person_at, pose_at, shifted_tiles, slid
 
 pytestmark = pytest.mark.slow
@@ -165,3 +167,39 @@ def test_a_cup_is_clutter_and_the_prop_an_arm_and_a_shadow_are_not(camera, colou
     assert place_m == pytest.approx((-0.18, 0.3), abs=0.04)
     camera.observer.receive(Go(TASKS[8], Arm.RIGHT))
     assert camera.show(with_cup)[0].clutter_m == ()
+
+
+@pytest.mark.parametrize(("scale", "trouble"), [(1.0, None), (0.94, MatTrouble.WRONG_SCALE)])
+def test_a_depth_sensors_wrong_focal_length_is_not_blamed_on_a_true_print(camera, scale, trouble):
+    scene = FRONT.but(told_focal_px=1.05 * FRONT.focal_px, scale=scale)
+    assert camera.show(scene)[0].trouble is trouble
+
+
+def test_a_prop_is_parted_from_the_green_shirt_behind_it(camera):
+    can = ((0.0, 0.1), *CAN[1:])
+    (alone,) = camera.show(FRONT.but(blocks=(can,)))[0].patches
+    shirt = ((0.0, -0.2), (0.4, 0.02, 0.4), GREEN)
+    patches = camera.show(FRONT.but(blocks=(shirt, can)))[0].patches
+    assert len(patches) == 2
+    assert min(patches, key=lambda patch: patch.area).extents == pytest.approx(alone.extents, abs=0.006)
+
+
+def test_a_small_prop_is_kept_among_many_larger_green_things(camera):
+    leaves = tuple(
+        ((x, y), (0.05, 0.05, 0.01), GREEN) for x in (-0.7, -0.6, 0.6, 0.7) for y in np.arange(6) / 8 - 0.3
+    )
+    clip = ((0.0, 0.2), (0.05, 0.014, 0.003), GREEN)
+    (sighting,) = camera.show(FRONT.but(blocks=(*leaves, clip)))
+    assert len(sighting.patches) == MOST_PATCHES
+    assert sighting.mat.at_height(sighting.patches[0].centre)[:2] == pytest.approx((0, 0.2), abs=0.01)
+
+
+@pytest.mark.parametrize("skin", [SKIN, (241, 205, 184), (75, 46, 32)])
+@pytest.mark.parametrize("tips_m", [0.3, 0.48])
+def test_the_end_of_a_flat_hand_is_found_on_the_paper(camera, skin, tips_m):
+    camera.observer.receive(Go(TASKS[3], Arm.LEFT))
+    scene = SIDE.but(limbs=(((0, -0.05, 0.03), (0, tips_m - 0.02, 0.015), 0.02, skin),), shadow=0.5)
+    body = person_at(scene.pose, (0, -0.3, 0.3))
+    body.positions_m[Joint.HandLeft] = scene.pose.to_camera(np.array([0.02, tips_m - 0.08, 0.04]))
+    assert camera.show(scene, bodies=[body])[0].fingertips_m == pytest.approx(tips_m, abs=0.02)
+    assert np.isnan(camera.show(scene.but(limbs=()), bodies=[body])[0].fingertips_m)

@@ -10,11 +10,10 @@ from PIL import Image, ImageOps
 from appliance.errors import UserError
 from appliance.motion.table import MatTrouble
 from appliance.sensors.pictures import Lens, Picture
-from appliance.sensors.table.detection import detect_markers
+from appliance.sensors.table.detection import MARKERS_FOR_LENS, detect_markers
 from appliance.sensors.table.fitting import GUESSED_LENS, KNOWN_FOCAL_LENGTH
 from appliance.sensors.table.locating import (
     FEWEST_MARKERS,
-    MARKERS_FOR_LENS,
     locate_mat,
     measure_light,
     why_not_found,
