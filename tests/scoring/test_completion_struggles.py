@@ -32,8 +32,8 @@ def with_joints(attempt, joints_m):
     return replace(attempt, recording=replace(attempt.recording, positions_m=joints_m))
 
 
-def nudged(seen):
-    shift = (0.007, 0)
+def nudged(seen, by=0.007):
+    shift = (by, 0)
     patches = (replace(p, outline=p.outline + shift, centre=p.centre + shift) for p in seen.patches)
     return replace(seen, patches=tuple(patches))
 
@@ -53,6 +53,21 @@ def test_a_pencil_that_fumbling_fingers_hide_is_timed_by_the_lift():
         lambda time_s, seen: replace(seen, patches=()) if touch_s < time_s < touch_s + 3.2 else seen
     )
     assert attempt.verdict.end_s == pytest.approx(attempt.end_s, rel=0.1)
+
+
+def test_a_pencil_that_is_nudged_and_then_hidden_is_never_timed_in_the_future():
+    quick = on_table(9)
+    touch_s = quick.end_s - 0.15
+
+    def fumbled(time_s, seen):
+        return (
+            replace(seen, patches=()) if time_s > touch_s + 0.5 else nudged(seen, 0.04 * (time_s > touch_s))
+        )
+
+    attempt = stalled(quick, touch_s, 8).seen(fumbled)
+    attempt = replace(attempt, recording=attempt.recording.between(-1, touch_s + 7))
+    assert attempt.verdict.seen is Seen.UNSEEN
+    assert attempt.verdict.end_s <= touch_s + 7
 
 
 def test_a_head_that_comes_late_to_the_can_stops_the_clock_then():

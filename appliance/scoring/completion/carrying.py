@@ -270,7 +270,7 @@ class OffTheTable(Lifted):
 
     def _lift_off_s(self, up_s: float) -> float:
         """Return when a lift that was seen at `up_s` began. Fingers nudge or hide a prop long before that."""
-        rise_s = up_s - self._low_s
+        rise_s = max(up_s - self._low_s, 0)  # it may have been hidden while still low
         return max(self._lying_s, self._low_s - self._FIRST_RISE_SHARE * rise_s)
 
     def _note_low(self, time_s: float, low: bool) -> None:

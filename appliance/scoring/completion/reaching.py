@@ -11,6 +11,7 @@ from appliance.protocol.mat import FAR_LINE_M, MAT_WIDTH_M
 from appliance.protocol.tasks import Arm, Seat
 from appliance.scoring.completion.moment import Moment
 from appliance.scoring.completion.rule import Crossing, Hold, Rule, Setting
+from appliance.scoring.completion.setup import ON_OUTLINE_M
 from appliance.scoring.completion.verdict import Seen, TableVerdict, done, not_done, unseen, unsure
 
 KNUCKLE_HEIGHT_M = 0.04  # of a hand that lies on a surface
@@ -24,7 +25,8 @@ _ABOVE_M = 0.09
 _ON_SURFACE_S = 0.2
 _LANDED_WITHIN_M = 0.008
 _STILL_S = 0.5
-_WELL_ON_M = 0.06
+_WELL_ON_M = 0.025
+_RESTING_M = 0.03  # above where the knuckles of a flat hand are
 # Slow people pause for longer: a landing is final after this share of the time that it took.
 _SETTLE_SHARE = 0.6
 _SETTLE_S = (0.7, 2.5)
@@ -55,74 +57,78 @@ class _Forearm:
 class Landing(Rule):
     """The hand comes to rest on the table or on the box; from the side, the forearm too.
 
-    Only the fingers' depth tells resting from hovering. Without it, this rule times the landing and refuses a
-    hand that never got there, but leaves "done" to the skeleton or the person.
+    Only depth tells resting from hovering. Without it, this rule times the landing and refuses a hand that
+    never got there, but leaves "done" to the person. Only the fingers are steady enough to time it.
     """
 
     moves_props = False
 
     def __init__(self, setting: Setting) -> None:
         super().__init__(setting)
-        box = setting.props[0] if setting.props else None
-        self._surface = "box" if box else "table"
-        self._height_m = box.size_m[2] if box else 0.0
-        self._edge_m = box.place_m[1] - box.size_m[1] / 2 if box else 0.0
-        self._half_width_m = (box.size_m[0] if box else MAT_WIDTH_M) / 2
+        self._surface, self._height_m, self._edge_m, self._ends_m = _surface_of(setting)
+        from_side = setting.task.seat is Seat.SIDE and setting.has_depth
+        self._forearm = _Forearm(setting.arm) if from_side else None
+        self._forearm_s = -math.inf  # since when it has been level with the surface
         self._on_surface = Hold(_ON_SURFACE_S)
-        self._arrived = False
+        self._off_surface = Hold(_ON_SURFACE_S)
+        self._resting = Hold(_STILL_S)
+        self._arrived = self._rested = False
         self._palms: list[tuple[float, Floats]] = []
         self._landed_s: float | None = None
-        self._landed_at = np.full(2, np.inf)
-        self._forearm = (
-            _Forearm(setting.arm) if setting.task.seat is Seat.SIDE and setting.has_depth else None
-        )
+        self._landed_at = np.full(2, np.nan)
 
     def read(self, moment: Moment) -> TableVerdict:
-        on_surface = self._is_on_surface(moment)
-        self._arrived = self._on_surface.update(moment.time_s, on_surface) or self._arrived
-        if moment.hand:
-            self._time_landing(moment.time_s, moment.hand.rays[_PALM].mean(axis=0), on_surface)
+        time_s = moment.time_s
+        on_surface, rests = self._place_hand(moment)
+        self._arrived = self._on_surface.update(time_s, on_surface) or self._arrived
+        has_left = self._off_surface.update(time_s, not on_surface)
         forearm_s = self._forearm.level_since_s(moment, self._height_m) if self._forearm else -math.inf
+        if on_surface and not self._rested:
+            self._forearm_s = forearm_s
+        rests = self._resting.update(time_s, rests and forearm_s < math.inf)
+        self._rested |= rests
+        if moment.hand:
+            self._time_landing(moment, moment.hand.rays[_PALM].mean(axis=0), on_surface)
         if not self._arrived:
             return not_done(f"the hand did not reach the {self._surface}")
-        if forearm_s == math.inf:
+        if self._forearm_s == math.inf:
             return unsure(None, f"the hand reached the {self._surface}, but the forearm was not seen to")
-        landed_s = None if self._landed_s is None else max(self._landed_s, forearm_s)
-        if landed_s is not None and on_surface and self._has_settled(moment, landed_s):
-            return done(landed_s)
+        landed_s = None if self._landed_s is None else max(self._landed_s, self._forearm_s)
+        if (rests and self._has_settled(time_s, landed_s)) or (self._rested and has_left):
+            return TableVerdict(Seen.DONE, end_s=landed_s)
         why = "the hand was over the surface, but not seen to rest on it"
         return TableVerdict(Seen.UNSURE, why, landed_s, defers_to_skeleton=True)
 
-    def _has_settled(self, moment: Moment, landed_s: float) -> bool:
-        """True if depth shows the hand well onto the surface, and for too long for that to be a pause."""
-        if moment.fingers_m is None:
-            return False
-        x_m, y_m, z_m = moment.mat.to_mat(moment.fingers_m[Landmark.MIDDLE_KNUCKLE])
-        well_on = y_m > self._edge_m + _WELL_ON_M and abs(x_m) < self._half_width_m
-        rests = well_on and z_m - self._height_m < KNUCKLE_HEIGHT_M + _BELOW_M / 2
+    def _has_settled(self, time_s: float, landed_s: float | None) -> bool:
+        """True if the hand has rested for too long for that to be a pause."""
+        if landed_s is None:
+            return time_s - self._resting.since_s >= _SETTLE_S[1]
         settle_s = np.clip(_SETTLE_SHARE * (landed_s - self.setting.start.time_s), *_SETTLE_S)
-        return bool(rests and moment.time_s - landed_s >= settle_s)
+        return bool(time_s - landed_s >= settle_s)
 
-    def _is_on_surface(self, moment: Moment) -> bool:
-        mat = moment.mat
+    def _place_hand(self, moment: Moment) -> tuple[bool, bool]:
+        """Return whether the hand may be on the surface, and whether depth shows it lying well on it."""
         grip_m = moment.grip_m(self.setting.arm)
-        if moment.fingers_m is not None:
-            _, y_m, z_m = mat.to_mat(moment.fingers_m[Landmark.MIDDLE_KNUCKLE])
-            if not -_BELOW_M / 2 < z_m - self._height_m - KNUCKLE_HEIGHT_M < _ABOVE_M / 2:
-                return False
-        elif self.setting.has_depth:
-            _, y_m, z_m = mat.to_mat(grip_m)
-            if not -_BELOW_M < z_m - self._height_m - KNUCKLE_HEIGHT_M < _ABOVE_M:
-                return False
-        else:
-            y_m = mat.at_height(rays_of(grip_m), self._height_m + KNUCKLE_HEIGHT_M)[1]
-        return bool(y_m > self._edge_m)
+        if not self.setting.has_depth:
+            y_m = moment.mat.at_height(rays_of(grip_m), self._height_m + KNUCKLE_HEIGHT_M)[1]
+            return bool(y_m > self._edge_m), False
+        fingers_m = moment.fingers_m
+        x_m, y_m, z_m = moment.mat.to_mat(grip_m if fingers_m is None else fingers_m[Landmark.MIDDLE_KNUCKLE])
+        above_m = z_m - self._height_m - KNUCKLE_HEIGHT_M
+        slack = 1.0 if fingers_m is None else 0.5
+        on_surface = y_m > self._edge_m and -slack * _BELOW_M < above_m < slack * _ABOVE_M
+        well_on = y_m > self._edge_m + _WELL_ON_M and self._ends_m[0] < x_m < self._ends_m[1]
+        return bool(on_surface), bool(on_surface and well_on and above_m < _RESTING_M)
 
-    def _time_landing(self, time_s: float, palm: Floats, on_surface: bool) -> None:
-        """Keep the time at which the palm reached the last place where it lay still."""
+    def _time_landing(self, moment: Moment, palm: Floats, on_surface: bool) -> None:
+        """Keep the time at which the palm reached the last place where it lay still, on its way out."""
+        time_s = moment.time_s
         self._palms.append((time_s, palm))
         slack = _LANDED_WITHIN_M / self.range_m
         if not on_surface or math.dist(palm, self._landed_at) < 3 * slack:
+            return
+        now_m, landed_m = moment.mat.at_height(np.array([palm, self._landed_at]), self._height_m)[:, 1]
+        if now_m < landed_m and (self._rested or not self.setting.has_depth):
             return
         since_s = time_s
         for earlier_s, earlier in reversed(self._palms):
@@ -130,7 +136,19 @@ class Landing(Rule):
                 break
             since_s = earlier_s
         self._landed_s = since_s if time_s - since_s >= _STILL_S else None
-        self._landed_at = palm if self._landed_s else np.full(2, np.inf)
+        self._landed_at = palm if self._landed_s else np.full(2, np.nan)
+
+
+def _surface_of(setting: Setting) -> tuple[str, float, float, tuple[float, float]]:
+    """Return the surface's name and height, the Y of its near edge, and the X of its ends."""
+    if not setting.props:
+        return "table", 0.0, 0.0, (-MAT_WIDTH_M / 2, MAT_WIDTH_M / 2)
+    box = setting.props[0]
+    width_m, depth_m, height_m = box.size_m
+    # It may stand off its outline. Its height is only what staff entered, so the outline bounds the shift.
+    seen_m = setting.start.mat.at_height(setting.places[0].centre, height_m)[:2]
+    x_m, y_m = box.place_m + np.clip(np.nan_to_num(seen_m - box.place_m), -ON_OUTLINE_M, ON_OUTLINE_M)
+    return "box", height_m, y_m - depth_m / 2, (x_m - width_m / 2, x_m + width_m / 2)
 
 
 class ThumbPastLine(Rule):
