@@ -275,7 +275,7 @@ def test_the_status_page_says_what_needs_doing(counter, person, printer, use_pri
     counter.feed.health = Health.MISSING
     counter.feed.problem = "no Kinect is connected; check its cable"
     counter.sign_in()
-    counter.wait_for("Things that need doing: 6")
+    counter.wait_for("Things that need doing: 7")
     counter.tap("What needs doing")
     counter.wait_for("Put paper in")
     said = counter.words
@@ -287,6 +287,7 @@ def test_the_status_page_says_what_needs_doing(counter, person, printer, use_pri
         "daily backup",
         "on a stick (last: never)",
         "not paired",
+        "No emergency number",
     ):
         assert need in said
     counter.tap("Details")

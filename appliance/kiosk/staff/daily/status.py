@@ -31,6 +31,7 @@ from appliance.reports.slip_words import DOMAIN
 from appliance.scoring.outdated import outdated_notices
 from appliance.sensors.filming import video_notice
 from appliance.sensors.interface import Health
+from appliance.settings import Centre
 from appliance.sync.erasures import Holder, holders
 from appliance.sync.kiosk.kiosk_side import KioskSide, SyncStatus
 
@@ -66,6 +67,7 @@ class StatusFacts:
     outdated: bool  # the centre's own model or reference was made for other features
     encryption: Encryption
     mistyped: list[str]  # a message for each mistyped setting
+    emergency_number: str
 
 
 def gather_status(staff: StaffContext) -> StatusFacts:
@@ -81,6 +83,7 @@ def gather_status(staff: StaffContext) -> StatusFacts:
         bool(outdated_notices(staff.folder, [staff.context.feed.kind])),
         encryption_of(staff.folder),
         mistyped_settings.all_faults(staff.folder),
+        Centre.load_what_is_valid(staff.folder).emergency_number,
     )
 
 
@@ -119,6 +122,8 @@ def _other_problems(facts: StatusFacts) -> Iterator[Text]:
     """Yield a line for each problem that the admin should hear of, but that stops no test."""
     store = facts.store
     sync = facts.sync
+    if not facts.emergency_number:
+        yield _("No emergency number is set, so an alarm cannot give it. Tell the admin.")
     if store.disk_low and not store.disk_full:
         yield _("The disk is nearly full. Tell the admin.")
     if facts.video_stopped:
