@@ -4,7 +4,8 @@ Four rules are checked:
 
 1. No step but the loss of a disk removes the last copy of a record or a video, unless its person is erased.
    Once every backup is brought in and all have synced, the hub has all records of everyone who consents.
-2. An erasure that any surviving machine knows of then holds on every machine and every backup stick.
+2. An erasure that any surviving machine knows of then holds on every machine and every backup stick. A backup
+   also takes erased people out of its machine's earlier ones there, if they have the same passphrase.
 3. No secret key is on a machine that it does not belong to.
 4. The hub then knows of each withdrawal of consent.
 
@@ -129,7 +130,11 @@ class Clinic:
 
     def back_up(self):
         words = self.pick([*PASSPHRASES, PASSPHRASES[0]])
-        self.back_up_to(self.machine(), self.pick(self.backup_sticks), words)
+        name, stick = self.machine(), self.pick(self.backup_sticks)
+        self.back_up_to(name, stick, words)
+        for place in self.places(name):
+            if stick in place.parents and self.about(place)[1] == words:
+                self.check_erasures(place)
 
     def lose_disk(self):
         """It comes back from any one of its backups. A kiosk with none starts afresh."""
@@ -226,9 +231,12 @@ class Clinic:
             for stick in {place.parents[1] for place in self.places(name)}:
                 self.back_up_to(name, stick, PASSPHRASES[0])
         for place in self.places():
-            whose, _, items = self.about(place)
-            known = self.sides[whose].store.erased_people()
-            assert not [item for item in items if item[2] in known and item[1] != "tombstone"], place
+            self.check_erasures(place)
+
+    def check_erasures(self, place):
+        whose, _, items = self.about(place)
+        known = self.sides[whose].store.erased_people()
+        assert not [item for item in items if item[2] in known and item[1] != "tombstone"], place
 
     def check_secrets(self):
         for name, side in self.sides.items():
