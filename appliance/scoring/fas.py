@@ -13,6 +13,7 @@ from appliance.motion.analysis import FEATURE_VERSION, Analysis, analyse
 from appliance.motion.assistance import was_helped
 from appliance.motion.extent import Extent
 from appliance.motion.hand_measures import measure_hand
+from appliance.motion.head_on import why_untimed
 from appliance.motion.quality import trim_to_visible
 from appliance.motion.recording import FRAME_RATE_HZ, Recording
 from appliance.protocol.summary import BEST_FAS, Status
@@ -56,7 +57,8 @@ def score_recording(model: Model, recording: Recording, task: Task, arm: Arm) ->
     if not analysis.moved and len(analysis.recording) < len(recording):
         analysis = analyse(recording, task, arm)  # the arm may have moved while nobody was seen
     attempts = find_attempts(model.judge, analysis)
-    return [_score_part_of_file(model, judged) for judged in attempts]
+    scores = (_score_part_of_file(model, judged) for judged in attempts)
+    return [_unless_head_on(model, score, analysis, _FROM_FILE) for score in scores]
 
 
 def _score_part_of_file(model: Model, judged: JudgedAttempt) -> Score:
@@ -74,7 +76,20 @@ def score_trial(
     """
     analysis = analyse_attempt(recording, task, arm, attempt)
     watch = watch_recording(recording, task, arm, attempt)
-    return _with_hand(_score_whole_trial(model, analysis, attempt, watch.verdict), analysis, watch)
+    score = _with_hand(_score_whole_trial(model, analysis, attempt, watch.verdict), analysis, watch)
+    return _unless_head_on(model, score, analysis, attempt)
+
+
+def _unless_head_on(model: Model, score: Score, whole: Analysis, attempt: Attempt) -> Score:
+    """Withhold the score of a reach that only a plain camera in front of it timed, if it may be too short."""
+    if score.status is not Status.DONE or score.timed_by is TimedBy.TABLE or score.end_s is None:
+        return score
+    why = why_untimed(whole, score.end_s, may_be_trimmed=attempt.completed is not None)
+    if why is None:
+        return score
+    remedy = "a depth camera" if whole.recording.table else "the mat"
+    words = f"the reach came straight at a plain camera, and {why}; {remedy} or a side view would time it"
+    return replace(_unscored(model, whole, words), table_doubt=score.table_doubt)
 
 
 def _score_whole_trial(model: Model, analysis: Analysis, attempt: Attempt, table: TableVerdict) -> Score:

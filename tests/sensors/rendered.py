@@ -1,6 +1,8 @@
 """The instruction videos' figure, whose joints are known, through the pose pipeline."""
 
 from contextlib import closing
+from itertools import count
+from types import SimpleNamespace
 
 import numpy as np
 
@@ -44,6 +46,27 @@ def track(views, models, with_depth=True):
     kind = SensorKind.KINECT2_POSE if with_depth else SensorKind.CAMERA
     frames = [tracker.track(picture) for picture in pictures_of(views, with_depth)]
     return _beside_the_truth(views, frames, kind)
+
+
+def webcam_trial(task, seed, models):
+    """Film a completed attempt by a webcam, blind to the mat. Return its recording, arm and true time."""
+    from tests.rendered.stage import WEBCAM
+    from tests.rendered.trials import rendered_trial
+    from tests.rendered.variations import draw_variation
+
+    arm = list(Arm)[(seed + task.number) % 2]
+    level = (2.0, 2.6, 1.0, 0.5)[(seed + 3) % 4]  # 0 is healthy, and 3 severe
+    for own_seed in count(100 * seed + task.number, 100_000):
+        variation = draw_variation(own_seed)
+        trial = rendered_trial(own_seed, task, arm, level, None, variation, WEBCAM, longest_s=5, hold_s=0.8)
+        if trial.end_s is not None:
+            break
+    tracker = PoseTracker(models)
+    seen = [(tracker.track(each.picture), each.joints_m) for each in trial.frames(15, -0.4)]
+    frames = [frame for frame, _ in seen]
+    views = [SimpleNamespace(time_s=frame.time_s, joints_m=joints_m) for frame, joints_m in seen]
+    tracked, truth, _ = _beside_the_truth(views, frames, SensorKind.CAMERA)
+    return tracked, arm, analyse(truth, task, arm).span.duration_s
 
 
 def _beside_the_truth(views, frames, kind):
