@@ -1,5 +1,6 @@
 """Each kind of patient, from the home screen to what is stored."""
 
+from concurrent.futures import Future
 from dataclasses import replace
 from itertools import groupby
 from statistics import median
@@ -8,7 +9,9 @@ import pytest
 
 from appliance.kiosk import prompts
 from appliance.kiosk.flow import buttons
-from appliance.protocol.summary import Status
+from appliance.kiosk.views import Bell
+from appliance.motion.recording import SensorKind
+from appliance.protocol.summary import Status, TrialOutcome
 from appliance.protocol.tasks import TASKS, Arm
 from appliance.records.kinds import Completion, Consent, Ending, Plan
 from appliance.records.visits import history, load_recording
@@ -71,8 +74,30 @@ def test_the_time_limit_ends_an_attempt(open_room):
     room.wait(119)
     assert not room.statuses
     room.wait(2)
+    room.press(buttons.HERE)
     assert room.statuses == [(3, Status.UNABLE)]
     assert room.visit.trials[0].trial.completion is Completion.TIME_LIMIT
+
+
+def test_someone_who_neither_moves_nor_answers_gets_staff_and_no_score(open_room):
+    room = open_room(outcome=Outcome.STILL, noise=0.3)
+    room.until("go")
+    room.wait(121)
+    room.skip_time(61)
+    assert (room.view.name, room.view.bell) == ("welcome", Bell.CALL)
+    assert room.statuses == [(3, Status.NOT_TRACKED)]
+
+
+@pytest.mark.parametrize(("task", "most_tries"), [(5, 1), (3, 3)])
+def test_a_task_that_a_webcam_cannot_time_is_offered_only_once(open_room, monkeypatch, task, most_tries):
+    room = open_room()
+    room.feed.kind = SensorKind.CAMERA
+    unseen = Future()
+    unseen.set_result(TrialOutcome(Status.NOT_TRACKED))
+    monkeypatch.setattr(room.kiosk.context.services, "save_trial", lambda *_: unseen)
+    room.take_only(task)
+    room.until("task_over")
+    assert room.names.count("go") == most_tries
 
 
 def test_a_quick_half_reach_is_asked_about_and_is_unable(open_room):

@@ -7,6 +7,7 @@ from functools import partial
 from appliance.kiosk import prompts
 from appliance.kiosk.flow import buttons
 from appliance.kiosk.flow.basic import PatientStage, Question, spoken_view, yes_or_no
+from appliance.kiosk.flow.breaks import Motionless
 from appliance.kiosk.flow.context import Context
 from appliance.kiosk.flow.setup import ARM_ICONS, moves_props
 from appliance.kiosk.flow.stage import NextStage, Stage
@@ -113,7 +114,7 @@ class Attempting(PatientStage):
             if watch.awaits_only_the_answer or (seen and (on_table or watch.verdict is AttemptState.UNSURE)):
                 return self._last_question()
             if seen:
-                return self._unable(self._cut_at(now_s), Completion.TIME_LIMIT)
+                return self._out_of_time(self._cut_at(now_s))
             return self._transitions.save(replace(self._cut_at(now_s), unscored="the sensor lost the person"))
         self._table.update(context.scene)
         if self._table.cut_s is not None:
@@ -234,6 +235,14 @@ class Attempting(PatientStage):
     def _unable(self, recorded: RecordedAttempt, how: Completion) -> Stage:
         attempt = replace(recorded.attempt, completed=False)
         return self._transitions.save(replace(recorded, attempt=attempt, completion=how))
+
+    def _out_of_time(self, recorded: RecordedAttempt) -> Stage:
+        """Count the attempt as failed. Someone who never moved may be ill, so must respond first."""
+        failed = partial(self._unable, recorded, Completion.TIME_LIMIT)
+        if self._watch.moved:
+            return failed()
+        self._context.await_answer(self._visit, recorded)
+        return Motionless(failed)
 
     def _wrong_arm(self, recorded: RecordedAttempt) -> Stage:
         """Ask the person to try again with the tested arm.

@@ -21,6 +21,8 @@ STEADY_AGAIN_S = 1.0
 PRESENCE_TIMEOUT_S = 60.0
 RESTING_S = 300.0  # before someone who chose a break is asked whether they are still there
 
+_STILL_THERE = spoken_view("still_there", Icon.PERSON, prompts.STILL_THERE, tone=Tone.WARNING)
+
 
 def pause_menu(go_on: NextStage, rest: NextStage | None, skip: NextStage | None, stop: NextStage) -> Stage:
     """Return the pause menu. An action that is None gets no button, and stopping must be confirmed."""
@@ -77,6 +79,22 @@ class WaitingForPatient(PatientStage):
         return self._found() if back else self
 
 
+class Motionless(Question):
+    """Follows an attempt with no movement and no answer. `here` is the next stage if the person responds.
+
+    They have been silent for long enough, so the kiosk's check for presence takes over at once.
+    """
+
+    silence_s = 0.0
+
+    def __init__(self, here: NextStage) -> None:
+        super().__init__(_STILL_THERE, {buttons.HERE: here})
+        self._here = here
+
+    def interrupt(self) -> NextStage:
+        return self._here
+
+
 class PresenceCheck(PatientStage):
     """Hides the current screen behind "Are you still there?", and calls `gone` if nobody answers."""
 
@@ -88,8 +106,7 @@ class PresenceCheck(PatientStage):
         self._until_s = context.now_s + PRESENCE_TIMEOUT_S
 
     def view(self) -> View:
-        view = spoken_view("still_there", Icon.PERSON, prompts.STILL_THERE, tone=Tone.WARNING)
-        return replace(view, choices=(buttons.HERE,))
+        return replace(_STILL_THERE, choices=(buttons.HERE,))
 
     def choose(self, choice: Choice) -> Stage:
         return self._here()

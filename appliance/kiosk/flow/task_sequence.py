@@ -26,6 +26,7 @@ from appliance.kiosk.flow.instruction import instruct, instruction
 from appliance.kiosk.flow.props import put_back_words
 from appliance.kiosk.flow.results import show_results
 from appliance.kiosk.flow.safety import ask_about_pain_again
+from appliance.kiosk.flow.shortcuts import lands_head_on
 from appliance.kiosk.flow.stage import NextStage, Stage
 from appliance.kiosk.flow.trial import WaitingForGo, WaitingForStartPosition
 from appliance.kiosk.flow.visit import ActiveVisit, Step
@@ -176,10 +177,18 @@ class TaskSequence:
 
         def ruled(outcome: TrialOutcome) -> Stage:
             context.stopwatch.reset()
+            if outcome.status is Status.NOT_TRACKED and self._cannot_time(step):
+                visit.unmeasurable.append(step)
             visit.note(trial, outcome)
             return self._after_trial(step, outcome.status, advice)
 
         return self._commit(partial(self._services.save_trial, visit.id, id, trial, recorded), saved)
+
+    def _cannot_time(self, step: Step) -> bool:
+        """True for a task that needs depth or the mat, at a kiosk that has neither."""
+        context = self._context
+        measured = context.feed.kind.has_depth or self._visit.room.uses_mat(context.scene.table)
+        return lands_head_on(step.task) and not (measured or step.clips)
 
     def _after_trial(self, step: Step, status: Status, advice: Text | None) -> Stage:
         more = bool(self._visit.remaining) and self._visit.step is step

@@ -60,6 +60,7 @@ class ActiveVisit:
     waived_videos: frozenset[int] = frozenset()  # the tasks that a returning person needs no video of
     told_how_to_end: bool = False
     accepted: Step | None = None  # the last task that the person chose to try, though it may be too hard
+    unmeasurable: list[Step] = field(default_factory=list)  # a further try could get no score either
     standing: bool = False  # from being asked to stand until being asked to sit
     staff_gave_pin: bool = False  # to say that they are beside the person, who then stood up
     over: bool = False  # its ending is stored
@@ -102,7 +103,7 @@ class ActiveVisit:
         """Return the number of the step's next trial, or None if the step is over."""
         saved = self._saved_of(step.task.number, step.arm)
         own = [(trial.number, outcome.status) for trial, outcome in saved]
-        if any(status is Status.SKIPPED for _, status in own):
+        if step in self.unmeasurable or any(status is Status.SKIPPED for _, status in own):
             return None
         scored = [outcome for _, outcome in saved if outcome.status is not Status.NOT_TRACKED]
         if (scored and self.seems_too_hard(step)) or (not step.all_trials and agree(scored)):
