@@ -86,6 +86,7 @@ def scoring_rows(
     pool = ProcessPoolExecutor(processes, context, _start_scoring, options)
     try:
         yield pool.map(partial(_score_in_worker, manifest, plots), rows, chunksize=batch)
+        pool.shutdown(cancel_futures=True)  # left to the interpreter's exit, it may close a pipe twice
     except BrokenProcessPool as error:
         raise UserError(f"{manifest}: a worker was stopped, perhaps for memory; try --cores 1") from error
     finally:

@@ -2,6 +2,7 @@
 
 import json
 import warnings
+from datetime import datetime, timedelta
 
 import c3d
 import numpy as np
@@ -21,6 +22,10 @@ ON_THE_FLOOR_M = np.array([0, 1, -2])  # a lab's origin is not at a camera
 
 def paths(recording):
     return {joint.name: recording.positions_m[:, joint] for joint in Joint}
+
+
+def knuckles(at, side):
+    return 1.5 * at[f"Hand{side}"] - 0.5 * at[f"Wrist{side}"]
 
 
 def stacked(markers):
@@ -98,6 +103,72 @@ def row_for_each_joint(recording):
     return table(["timestamp_us", "TrackingId", "JointType", "PositionX", "PositionY", "PositionZ"], rows)
 
 
+def joints_with_orientations(recording):
+    header = "Timestamp, JointID, Position.X, Position.Y, Position.Z, Orientation.X, Orientation.Y, State"
+    return table(
+        header.split(","), _joint_rows(recording, lambda joint, at: [joint.value, *at, 0.1, -0.2, 2])
+    )
+
+
+def headerless_joints(recording):
+    return table(None, _joint_rows(recording, lambda joint, at: [joint.name, *at, "Tracked"]))
+
+
+def _joint_rows(recording, cells):
+    for time_s, frame in zip(recording.times_s, recording.positions_m, strict=True):
+        yield from ([round(1e7 * time_s), *cells(joint, numbers(frame[joint]))] for joint in Joint)
+
+
+def headerless_quaternions(recording):
+    turns = np.broadcast_to((0.1, -0.2, 0.3, 0.9), (len(recording), len(Joint), 4))
+    return table(None, map(numbers, np.dstack([recording.positions_m, turns])))
+
+
+def vectors(recording):
+    frames = zip(recording.times_s, recording.positions_m, strict=True)
+    rows = ([time_s, *(f"({', '.join(numbers(at))})" for at in frame)] for time_s, frame in frames)
+    return table(["Time", *(joint.name for joint in Joint)], rows)
+
+
+def by_r(recording):
+    header, *rows = log(recording, spell='"{}.{}"', separator=" ").splitlines()
+    return table([header], ([f'"{place}"', row] for place, row in enumerate(rows, 1)), " ")
+
+
+def by_numpy(recording):
+    return f"# {log(recording, spell='{}_p{}', separator=' ')}# stopped by the user\n"
+
+
+def stamped(recording, pattern):
+    start = datetime(2024, 5, 1, 10, 15, 59, 500)
+    times = [(start + timedelta(seconds=each)).strftime(pattern)[:-3] for each in recording.times_s]
+    return log(recording, "Timestamp", times)
+
+
+def kinect_json(recording, joints):
+    """`joints` makes a body's joints of their places."""
+    frames = zip(recording.times_s.tolist(), recording.positions_m.tolist(), strict=True)
+    return json.dumps(
+        [
+            {"Time": time_s, "Bodies": [{"Tracked": False}, {"TrackingId": "7205", "Joints": joints(places)}]}
+            for time_s, places in frames
+        ]
+    )
+
+
+def as_node_joints(places):
+    return [
+        {"depthX": 0.4, "cameraX": x, "cameraY": y, "cameraZ": z, "trackingState": 2} for x, y, z in places
+    ]
+
+
+def as_dotnet_joints(places):
+    return {
+        joint.name: {"Position": dict(zip("XYZ", places[joint], strict=True)), "TrackingState": "Tracked"}
+        for joint in Joint
+    }
+
+
 def ntu(*people):
     lines = [len(people[0])]
     for frame in range(len(people[0])):
@@ -164,11 +235,14 @@ def trc(recording, markers, unit="m", axes=OPENSIM):
     return "\n".join([*lines, table(None, rows, "\t").replace("nan", "")])
 
 
-def pose2sim(recording):
-    """Its usual model has no hands and no spine."""
+def pose2sim(recording, whole_body=False):
+    """Its usual model has no hands and no spine. The one for the whole body has two knuckles and a thumb."""
     at = paths(recording)
     parts = ("Hip", "Knee", "Ankle", "Shoulder", "Elbow", "Wrist")
     markers = {side[0] + part: at[part + side] for side in SIDES for part in parts}
+    for side in SIDES if whole_body else ():
+        markers |= dict.fromkeys([f"{side[0]}Index", f"{side[0]}Pinky"], knuckles(at, side))
+        markers[f"{side[0]}Thumb"] = at[f"Thumb{side}"]
     return trc(recording, {"Hip": at["SpineBase"], "Neck": at["SpineShoulder"], "Head": at["Head"]} | markers)
 
 
@@ -222,16 +296,34 @@ def vicon_csv(recording):
     return table(None, top + [[place + 1, 0, *numbers(frame)] for place, frame in enumerate(millimetres)])
 
 
+def motive_csv(recording):
+    """Each marker is there twice: as a model has it, which is left still here, and as it was seen."""
+    markers = plug_in_gait(recording)
+    seen_m = stacked(markers) + ON_THE_FLOOR_M
+    count = 3 * len(markers)
+    top = [
+        ["Format Version", 1.23, "Export Frame Rate", 30, "Length Units", "Meters"],
+        ["", "Type", *["Bone Marker"] * count, *["Marker"] * count],
+        ["", "Name", *[f"P1:{name}" for name in markers for _ in "XYZ"] * 2],
+        ["", "ID", *range(2 * count)],
+        ["", "", *["Position"] * 2 * count],
+        ["Frame", "Time (Seconds)", *"XYZ" * 2 * len(markers)],
+    ]
+    rows = (
+        [place, t, *numbers(seen_m[0]), *numbers(seen_m[place])] for place, t in enumerate(recording.times_s)
+    )
+    return table(None, [*top, *rows])
+
+
 def mediapipe_landmarks(recording):
     """The 33 landmarks in camera space, in MediaPipe's order."""
     at = paths(recording)
     face = ["NOSE", *(f"{s}_EYE{p}" for s in ("LEFT", "RIGHT") for p in ("_INNER", "", "_OUTER"))]
     landmarks = dict.fromkeys([*face, "LEFT_EAR", "RIGHT_EAR", "MOUTH_LEFT", "MOUTH_RIGHT"], at["Head"])
-    knuckles = {side: 1.5 * at[f"Hand{side}"] - 0.5 * at[f"Wrist{side}"] for side in SIDES}
     parts = "Shoulder Elbow Wrist PINKY INDEX Thumb Hip Knee Ankle HEEL FOOT_INDEX"
     for part in parts.split():
         for side in SIDES:
-            others = knuckles[side] if part in ("PINKY", "INDEX") else at[f"Foot{side}"]
+            others = knuckles(at, side) if part in ("PINKY", "INDEX") else at[f"Foot{side}"]
             landmarks[f"{side}_{part}".upper()] = at.get(part + side, others)
     return landmarks
 
@@ -310,13 +402,25 @@ KINECT = {
     "JointPosition.csv": kimore,
     "raw.txt": intellirehab_raw,
     "long.csv": row_for_each_joint,
+    "oriented.csv": joints_with_orientations,
+    "long.txt": headerless_joints,
+    "quaternions.csv": headerless_quaternions,
+    "vectors.csv": vectors,
+    "r.txt": by_r,
+    "numpy.txt": by_numpy,
+    "dashes.csv": lambda recording: stamped(recording, "%Y-%m-%d_%H-%M-%S-%f"),
+    "digits.csv": lambda recording: stamped(recording, "%Y%m%d%H%M%S%f"),
+    "node.json": lambda recording: kinect_json(recording, as_node_joints),
+    "dotnet.json": lambda recording: kinect_json(recording, as_dotnet_joints),
     "S001.skeleton": ntu,
 }
 OTHERS = {
     "azure.json": azure,
     "gait.c3d": None,
     "vicon.csv": vicon_csv,
+    "motive.csv": motive_csv,
     "pose2sim.trc": pose2sim,
+    "whole_body.trc": lambda recording: pose2sim(recording, whole_body=True),
     "opencap.trc": opencap,
 }
 MEDIAPIPE = {

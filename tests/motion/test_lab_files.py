@@ -162,6 +162,45 @@ def test_picture_units_under_a_kinects_names_are_a_plain_cameras(tmp_path):
         read_recording(tmp_path / "clip.csv", Hints(sensor=SensorKind.KINECT2))
 
 
+def numbered(recording, points, numbers_of_points):
+    header = ["time", *(f"{axis}{number}" for number in numbers_of_points for axis in "xyz")]
+    rows = ([time_s, *numbers(frame)] for time_s, frame in zip(recording.times_s, points, strict=True))
+    return lab_files.table(header, rows)
+
+
+def test_numbered_landmarks_may_leave_out_the_face_or_be_followed_by_all_of_it(tmp_path):
+    world = lab_files.in_world(SLOW)
+    with_face = np.hstack([world, np.repeat(world[:, :1], 468, axis=1)])
+    expected = like(replace(SLOW, sensor=SensorKind.CAMERA))
+    assert result(read(tmp_path, numbered(SLOW, world[:, 11:25], range(11, 25)))) == expected
+    assert result(read(tmp_path, numbered(SLOW, with_face, range(1, 502)))) == expected
+
+
+def test_25_numbered_points_in_another_order_are_refused_until_they_are_named(tmp_path):
+    openpose = "Head SpineShoulder ShoulderRight ElbowRight WristRight ShoulderLeft ElbowLeft WristLeft "
+    openpose += "SpineBase HipRight KneeRight AnkleRight HipLeft KneeLeft AnkleLeft"
+    joints = [*openpose.split(), *["Head"] * 4, *["FootLeft"] * 3, *["FootRight"] * 3]
+    content = numbered(SLOW, SLOW.positions_m[:, [Joint[name] for name in joints]], range(25))
+    with pytest.raises(UserError, match="make no person in the order of a Kinect v2"):
+        read(tmp_path, content)
+    (tmp_path / "markers.toml").write_text("".join(f"{name} = {at}\n" for at, name in enumerate(joints[:15])))
+    assert result(read(tmp_path, content)) == like(SLOW)
+
+
+def test_a_first_kinects_20_joints_need_no_header(tmp_path):
+    joints = [Joint.SpineBase, Joint.SpineMid, Joint.SpineShoulder, *range(3, 20)]
+    recording = read(tmp_path, lab_files.table(None, map(numbers, CLEAN.positions_m[:, joints])))
+    assert result(recording) == like(CLEAN) and "Kinect v1" in recording.source.words
+
+
+def test_a_missing_hand_follows_the_thumb_where_the_wrist_lags(tmp_path):
+    positions_m = CLEAN.positions_m.copy()
+    positions_m[:, [Joint.HandRight, Joint.HandTipRight]] = np.nan
+    positions_m[:24, Joint.WristRight] = positions_m[0, Joint.WristRight]
+    recording = read(tmp_path, log(changed(CLEAN, positions_m)))
+    assert recording.positions_m[:, Joint.HandRight] == pytest.approx(positions_m[:, Joint.ThumbRight])
+
+
 def test_our_own_trc_keeps_its_kind_of_sensor(tmp_path):
     filmed = replace(CLEAN, sensor=SensorKind.CAMERA)
     assert read(tmp_path, format_trc(filmed, "a.trc").decode(), "a.trc").sensor == "camera"

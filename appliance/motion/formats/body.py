@@ -30,6 +30,7 @@ _PLACE_M = (0.0, 0.1, 1.8)  # where a chest is put if the file's origin is no ca
 _LONGEST_GUESSED_BONE = 1.35  # as a share of a usual adult's
 _BEHIND_M = 0.1
 _MOST_SAMPLE_FRAMES = 100
+LARGEST_PROPORTION_ERROR = 0.7  # a bone may be half or twice what the others lead one to expect
 # Rotations that make each axis, by its number and its sign, point up.
 _TURNS = {
     (1, 1): [[1, 0, 0], [0, 1, 0], [0, 0, 1]],

@@ -22,6 +22,11 @@ _UNIT_WORDS = {
 _TIME_NAME = re.compile(r"time|stamp|tick|clock|elapsed|zeit|tiempo|temps|tempo|^(t|ts)?(s|ms|us|ns)?$|sec")
 _FRAME_NAME = re.compile(r"^frame(number|num|no|nr|id|index|idx|count)?$")
 _TIME_OF_DAY = re.compile(r"(?:(\d+):)?(\d+):(\d+)(?:[.,:](\d+))?")
+# Times that are fit for a file's name: 16-01-47-123, or 20200703160147123.
+_TIME_WITHOUT_COLONS = (
+    re.compile(r"(?<!\d)(\d\d)[-_.](\d\d)[-_.](\d\d)[-_.](\d{3,})$"),
+    re.compile(r"^20\d\d[01]\d[0-3]\d[-_T ]?([0-2]\d)([0-5]\d)([0-5]\d)[-_.]?(\d{3})$"),
+)
 _DAY_S = 86_400
 # The rates that decide an unnamed unit. Microseconds and ticks are only ten times apart, so a Kinect's range
 # must be narrower than that.
@@ -44,9 +49,16 @@ def is_time_name(name: str) -> bool:
     return bool(key(name) and _TIME_NAME.search(key(name)))
 
 
+def time_of_day(cell: str) -> re.Match[str] | None:
+    """Return the hours, minutes, seconds and fraction in a cell, or None if it is no time of day."""
+    patterns = (_TIME_OF_DAY, *_TIME_WITHOUT_COLONS)
+    return next(filter(None, (pattern.search(cell) for pattern in patterns)), None)
+
+
 def reading(cell: str) -> float:
     """Return a cell's number, or the seconds of a time such as "2020-07-03 16:01:47.123" or "00:01.5"."""
-    time = _TIME_OF_DAY.search(cell)
+    cell = cell.strip()
+    time = time_of_day(cell)
     if not time:
         return number(cell)
     hours, minutes, seconds, fraction = time.groups("0")
@@ -68,10 +80,10 @@ def choose_clock(samples: Mapping[str, Sequence[str]]) -> tuple[str | None, Cloc
     named = [name for name in samples if is_time_name(name) and name not in misnamed]
     if named:
         best = max(named, key=lambda name: (key(name) == "times", distinct.get(name, 0)))
-        is_words = any(":" in cell for cell in samples[best])
+        is_words = any(map(time_of_day, samples[best]))
         return best, Clock(best, 1.0 if is_words else _unit_named(best))
     for name in distinct:
-        is_words = any(":" in cell for cell in samples[name])
+        is_words = any(map(time_of_day, samples[name]))
         if name not in counters and distinct[name] > max(10, len(readings[name]) / 2):
             return name, Clock(name, 1.0 if is_words else None)
     return max(counters, key=is_frame_name, default=None), Clock()

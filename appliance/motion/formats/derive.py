@@ -10,16 +10,18 @@ from appliance.errors import UserError
 from appliance.motion.cleaning import fill_gaps
 from appliance.motion.formats.body import HIPS, SHOULDERS, first_seen, usual
 from appliance.motion.series import length, unit
-from appliance.motion.skeleton import ARMS, Floats, Joint, Tracking
+from appliance.motion.skeleton import ARMS, ArmJoints, Floats, Joint, Tracking
 
 # About where a Kinect v2 puts each.
 _CHEST_ABOVE_SHOULDERS_M = 0.04
 _HEAD_ABOVE_CHEST_M = 0.2
 _HAND_BEYOND_WRIST_M = 0.08
+_HAND_SHARE_OF_TIP = 0.55  # of the way from the wrist; the thumb is as far out as the hand
 _SPINE_MID_SHARE = 0.57  # of the way from the pelvis to the chest
 _SPINE_MID_BELOW_CHEST_M = 0.2
 _ON_SPINE_M = 0.05
 _START_FRAMES = 30
+_NEARLY_ALL = 0.95
 _UP = np.array([0.0, 1.0, 0.0])
 
 
@@ -54,10 +56,7 @@ class _Body:
             self._set(Joint.Head, chest_m + _HEAD_ABOVE_CHEST_M * along, "the spine")
         for arm in ARMS.values():
             if not self._has(arm.hand) and self._has(arm.elbow, arm.wrist):
-                wrist_m = self._path(arm.wrist)
-                along = unit(wrist_m - self._path(arm.elbow))
-                self._set(arm.hand, wrist_m + _HAND_BEYOND_WRIST_M * along, "the forearm")
-                self._states[:, arm.hand] = self._states[:, arm.wrist]
+                self._derive_hand(arm)
         return self._derived
 
     def _path(self, joint: Joint) -> Floats:
@@ -110,6 +109,23 @@ class _Body:
         start_m = _at_start(chest_m)
         path_m = start_m - _SPINE_MID_BELOW_CHEST_M * _UP + _SPINE_MID_SHARE * (chest_m - start_m)
         self._set(Joint.SpineMid, path_m, "an upright trunk")
+
+    def _derive_hand(self, arm: ArmJoints) -> None:
+        """Place the hand by its fingers if they were seen throughout: it often sets off before the wrist."""
+        wrist_m = self._path(arm.wrist)
+        fingers = [each for each in (arm.tip, arm.thumb) if self._is_seen_with(each, arm.wrist)]
+        if fingers:
+            fingers_m = self._positions_m[:, fingers].mean(axis=1)
+            share = np.mean([_HAND_SHARE_OF_TIP if each is arm.tip else 1 for each in fingers])
+            self._set(arm.hand, wrist_m + share * (fingers_m - wrist_m), "the fingers")
+        else:
+            along = unit(wrist_m - self._path(arm.elbow))
+            self._set(arm.hand, wrist_m + _HAND_BEYOND_WRIST_M * along, "the forearm")
+        self._states[:, arm.hand] = self._states[:, arm.wrist]
+
+    def _is_seen_with(self, joint: Joint, other: Joint) -> bool:
+        frames, others = np.isfinite(self._positions_m[:, [joint, other], 0]).sum(axis=0)
+        return bool(frames >= _NEARLY_ALL * others)
 
     def _derive_other_shoulder(self) -> None:
         seen, missing = SHOULDERS if self._has(SHOULDERS[0]) else SHOULDERS[::-1]

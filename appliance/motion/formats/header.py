@@ -6,11 +6,16 @@ from dataclasses import dataclass, field
 
 from appliance.errors import UserError
 from appliance.motion.formats.names import key
+from appliance.motion.formats.text import number
 
 STATE_WORDS = ("state", "trackingstate", "status", "confidencelevel")
 CONFIDENCE_WORDS = ("visibility", "vis", "v", "confidence", "conf", "c", "score", "likelihood", "tracked")
+_STATE_OF_WORD = {"nottracked": 0, "none": 0, "inferred": 1, "low": 1, "tracked": 2, "medium": 2, "high": 2}
+_STATE_OF_WORD |= {"false": 0, "true": 2}
 _UNIT = re.compile(r"(?:[\s_]+|\s*[(\[]\s*)(mm|cm|m)\s*[)\]]?$", re.IGNORECASE)
 _FILLER = re.compile(r"position|pos$|^pos(?!e)|coord(inate)?s?|3d|camera(space)?(point)?")
+_AXIS_PREFIX = re.compile(r"(?<=[\s_.])[pt](?=[xyz]$)", re.IGNORECASE)  # position or translation
+_NO_PLACE = re.compile(r"orientation|rotation|quaternion|^(rot|quat|q|color|colour|depth)$")
 _WORLD = "world"
 
 
@@ -34,6 +39,12 @@ class Marker:
         return [self.axes[axis][0] for axis in "xyz"]
 
 
+def confidence_in(cell: str) -> float:
+    """Return a confidence, or the tracking state that a word such as "Inferred" names."""
+    state = _STATE_OF_WORD.get(cell.strip().casefold().replace(" ", "").replace("_", ""))
+    return number(cell) if state is None else state
+
+
 def unit_named(name: str) -> str | None:
     """Return the unit of length that ends a column's name, as in "Wrist X (mm)"."""
     match = _UNIT.search(name)
@@ -45,7 +56,7 @@ def find_markers(header: Sequence[str]) -> list[Marker]:
 
     A marker with no name is the one of a table that has a row for each joint.
     """
-    names = [_UNIT.sub("", name) for name in header]
+    names = [_AXIS_PREFIX.sub("", _UNIT.sub("", name)) for name in header]
     before, after = (_markers(names, axis_last) for axis_last in (False, True))
     markers = max(after, before, key=len)
     keys = {_FILLER.sub("", key(name)): place for place, name in enumerate(names)}
@@ -74,4 +85,6 @@ def _markers(names: list[str], axis_last: bool) -> dict[str, Marker]:
             spelt = (name.rstrip(" )]")[:-1] if axis_last else name[1:]).strip(" _.-:([")
             marker = markers.setdefault(own, Marker(spelt if key(spelt) == own else own))
             marker.axes.setdefault(axis, []).append(place)
-    return {own: marker for own, marker in markers.items() if len(marker.axes) > 1}
+    return {
+        own: marker for own, marker in markers.items() if len(marker.axes) > 1 and not _NO_PLACE.search(own)
+    }

@@ -6,7 +6,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from appliance.errors import UserError
-from appliance.motion.formats.body import SHOULDERS, Layout, is_mirror_image, move_into_camera_space, sample
+from appliance.motion.formats.body import (
+    LARGEST_PROPORTION_ERROR,
+    SHOULDERS,
+    Layout,
+    is_mirror_image,
+    move_into_camera_space,
+    proportion_error,
+    sample,
+)
 from appliance.motion.formats.capture import NOBODY, Capture
 from appliance.motion.formats.clock import frame_times_s
 from appliance.motion.formats.derive import derive_missing
@@ -81,6 +89,12 @@ def _place_in_camera_space(capture: Capture, layout: Layout, hints: Hints) -> tu
     if np.isfinite(layout.size):
         if layout.is_flat:
             raise UserError(NO_DEPTH)
+        error = proportion_error(layout.frames, has_depth=instrument.is_kinect)
+        if capture.joints.is_numbered and LARGEST_PROPORTION_ERROR < error < np.inf:
+            raise UserError(
+                f"its numbered points make no person in the order of {instrument.value}; "
+                "name the joints with --markers FILE"
+            )
         if _is_about_chest(capture, layout):
             raise UserError(
                 "positions are taken from the moving trunk, which hides its lean; give the camera's own"

@@ -1,13 +1,14 @@
-"""Poses in JSON: the output of Azure Kinect's offline_processor sample, and MediaPipe's landmarks.
+"""Poses in JSON: the output of Azure Kinect's offline_processor sample, a Kinect's bodies, and MediaPipe's.
 
-MediaPipe has no file of its own, so labs dump its results as they see fit. What they share is a list of
-frames, each with a time and with 33 landmarks somewhere inside it.
+The last two have no file of their own, so labs dump their results as they see fit. What they share is a list
+of frames, each with a time and with the joints somewhere inside it.
 """
 
 import json
 import re
 import struct
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,9 +18,9 @@ import numpy as np
 from appliance.errors import UserError
 from appliance.motion.formats.capture import NOBODY, Capture, Clock
 from appliance.motion.formats.clock import choose_clock, reading
-from appliance.motion.formats.header import CONFIDENCE_WORDS, STATE_WORDS
+from appliance.motion.formats.header import CONFIDENCE_WORDS, STATE_WORDS, confidence_in
 from appliance.motion.formats.logs import NO_DEPTH
-from appliance.motion.formats.names import ORDERS, JointMap, key
+from appliance.motion.formats.names import JointMap, key
 from appliance.motion.formats.text import open_text
 from appliance.motion.skeleton import Floats
 
@@ -30,7 +31,9 @@ _BLOCK_BODIES = 200
 _SAMPLE_FRAMES = 60
 _NOT_THE_BODY = re.compile("orientation|rotation|hand|face")
 _RATE_NAMES = ("fps", "framerate", "rate", "videofps")
-_NAME_FIELDS = ("name", "landmark", "joint", "landmark_name", "joint_name")
+_NAME_FIELDS = ("name", "landmark", "joint", "landmarkname", "jointname", "jointtype")
+_ID_FIELDS = ("bodyid", "personid", "trackingid")
+_key = lru_cache(1000)(key)
 
 
 class _Point(NamedTuple):
@@ -61,9 +64,7 @@ def read_json(path: Path, markers_file: Path | None) -> Capture:
     frames = _frames(document, _MOST_DEPTH)
     first = next((body for frame in frames for body in _bodies(frame)), None)
     if first is None:
-        raise UserError(
-            "holds neither an Azure Kinect's bodies nor MediaPipe's landmarks for a list of frames"
-        )
+        raise UserError("holds neither a Kinect's bodies nor MediaPipe's landmarks for a list of frames")
     about = document if isinstance(document, dict) else {}
     names = _names(first.pose, about.get("joint_names"))
     capture = Capture("JSON", JointMap(names, markers_file))
@@ -100,19 +101,24 @@ class _Packer:
         self._names: dict[tuple[str, ...], tuple[str, ...]] = {}  # so that poses share one copy
 
     def pack(self, fields: dict[str, Any]) -> Any:
+        plain = {_key(name).removeprefix("camera"): value for name, value in fields.items()}
+        if "x" in plain and "y" in plain and "z" in plain:
+            return self._point(plain, [plain["x"], plain["y"], plain["z"]])
         if "x" in fields and "y" in fields:
-            return self._point(fields)
+            raise UserError(NO_DEPTH)
+        position = _as_point(plain.get("position"))
+        if position and not _bodies([self._poses(value) for value in fields.values()]):
+            return self._point(plain, list(_POINT.unpack(position.packed)[:3]))
         named = {name: point for name, value in fields.items() if (point := _as_point(value))}
         if len(named) >= _FEWEST_POINTS:
             pose = self._pose([_Point(name, point.packed) for name, point in named.items()])
             return {name: value for name, value in fields.items() if name not in named} | {"pose": pose}
         return {name: self._poses(value) for name, value in fields.items() if not _NOT_THE_BODY.search(name)}
 
-    def _point(self, fields: dict[str, Any]) -> _Point | None:
-        if "z" not in fields:
-            raise UserError(NO_DEPTH)
+    def _point(self, fields: dict[str, Any], place: list[Any]) -> _Point | None:
         words = (word for word in (*CONFIDENCE_WORDS, *STATE_WORDS) if fields.get(word) is not None)
-        point = _as_point([fields["x"], fields["y"], fields["z"], fields.get(next(words, ""), np.inf)])
+        confidence = fields.get(next(words, ""), np.inf)
+        point = _as_point([*place, confidence_in(confidence) if isinstance(confidence, str) else confidence])
         name = next((fields[each] for each in _NAME_FIELDS if isinstance(fields.get(each), str)), "")
         return _Point(name, point.packed) if point else None
 
@@ -170,7 +176,7 @@ def _find_bodies(value: Any, body_id: object, in_world: bool, depth: int) -> Ite
         for each in value:
             yield from _find_bodies(each, body_id, in_world, depth - 1)
     elif isinstance(value, dict) and depth:
-        body_id = value.get("body_id", value.get("person_id", body_id))
+        body_id = next((each for name, each in value.items() if _key(name) in _ID_FIELDS), body_id)
         poses = [
             name for name, each in value.items() if isinstance(each, _Pose) and "world" not in name.lower()
         ]
@@ -183,7 +189,7 @@ def _names(pose: _Pose, stated: Any) -> list[str]:
     count = len(pose.points)
     if isinstance(stated, list) and len(stated) == count:
         return [str(name) for name in stated]
-    return list(pose.names or ORDERS.get(count) or map(str, range(count)))
+    return list(pose.names or map(str, range(count)))
 
 
 def _clock(frames: list[Any], about: dict[str, Any]) -> tuple[str | None, Clock]:

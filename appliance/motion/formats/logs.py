@@ -10,8 +10,8 @@ import numpy as np
 
 from appliance.errors import UserError
 from appliance.motion.formats.capture import NOBODY, Capture
-from appliance.motion.formats.clock import choose_clock, is_frame_name, reading
-from appliance.motion.formats.header import Marker, find_markers, unit_named
+from appliance.motion.formats.clock import choose_clock, is_frame_name, reading, time_of_day
+from appliance.motion.formats.header import Marker, confidence_in, find_markers, unit_named
 from appliance.motion.formats.headerless import guess_columns
 from appliance.motion.formats.names import JointMap, key
 from appliance.motion.formats.text import (
@@ -20,10 +20,10 @@ from appliance.motion.formats.text import (
     Converter,
     TextFile,
     is_number,
-    number,
     split,
     without_trailing_blanks,
 )
+from appliance.motion.formats.vectors import with_vectors_spread
 from appliance.motion.hints import parse_sensor
 from appliance.motion.skeleton import Floats
 from appliance.tables import HEADER_WITHIN_ROWS
@@ -32,8 +32,6 @@ NO_DEPTH = "has no depth, without which a reach towards the camera cannot be see
 _BODY_NAME = re.compile(r"(body|tracking|person|user|skeleton|pose|player)(id|index|idx)|body|person")
 _JOINT_NAME = re.compile(r"(landmark|joint|keypoint|marker|lm|point|bodypart)(name|type|id|index|idx)?|name")
 _RATE_IN_TITLE = re.compile(r"\b(?:rate|fps|frequency)\b[\s:=,;]*(\d+(?:\.\d+)?)", re.IGNORECASE)
-_STATE_OF_WORD = {"nottracked": 0, "none": 0, "inferred": 1, "low": 1, "tracked": 2, "medium": 2, "high": 2}
-_STATE_OF_WORD |= {"false": 0, "true": 2}
 _SAMPLE_ROWS = 40  # of a table with a row for each frame
 
 
@@ -48,13 +46,9 @@ class _Labels:
         return NOBODY if cell in ("", "nan") else self.numbers.setdefault(cell, len(self.numbers))
 
 
-def _state(cell: str) -> float:
-    state = _STATE_OF_WORD.get(cell.strip().casefold().replace(" ", "").replace("_", ""))
-    return number(cell) if state is None else state
-
-
 def read_log(text: TextFile, markers_file: Path | None) -> Capture:
     """Read a table of joints, with a header or in a layout that is known without one."""
+    text = with_vectors_spread(text)
     columns = _find_header(text)
     if columns:
         return _Log(text, columns, "a table").read(markers_file)
@@ -69,12 +63,13 @@ def _find_header(text: TextFile) -> Columns | None:
     filled = [(place, line) for place, line in enumerate(text.head) if line.strip()][: HEADER_WITHIN_ROWS + 1]
     for place, line in filled:
         if "x" in line.casefold():
-            splits = {separator: without_trailing_blanks(split(line, separator)) for separator in SEPARATORS}
+            names = line.lstrip("#% ")  # as NumPy and MATLAB mark a header
+            splits = {separator: without_trailing_blanks(split(names, separator)) for separator in SEPARATORS}
             counts = {separator: len(find_markers(cells)) for separator, cells in splits.items()}
             separator = max(SEPARATORS, key=counts.__getitem__)
             if counts[separator]:
                 columns = _under_marker_names(text, Columns(separator, splits[separator], place + 1))
-                return _past_units(text, columns)
+                return _with_row_names(text, _past_units(text, columns))
     return None
 
 
@@ -85,17 +80,31 @@ def _past_units(text: TextFile, columns: Columns) -> Columns:
     return replace(columns, first_line=columns.first_line + is_units)
 
 
+def _with_row_names(text: TextFile, columns: Columns) -> Columns:
+    """Add the first column's name where R has left it out: that column numbers the rows from 1."""
+    rows = [without_trailing_blanks(row) for row in columns.sample(text, 3)]
+    is_unnamed = [(row[0], len(row)) for row in rows] == [(each, len(columns.names) + 1) for each in "123"]
+    return replace(columns, names=["row", *columns.names]) if is_unnamed else columns
+
+
 def _under_marker_names(text: TextFile, columns: Columns) -> Columns:
-    """Join a header of bare axes to the markers' names above it and the unit below, as Vicon exports them."""
+    """Join a header of bare axes to the markers' names above it and the unit below, as Vicon exports them.
+
+    Motive has more rows between the two, and columns of rotations and of modelled markers too.
+    """
     axes = [name.casefold() for name in columns.names]
     if axes.count("x") < 2 or columns.first_line < 2:
         return columns
-    above = split(text.head[columns.first_line - 2], columns.separator) + [""] * len(axes)
+    rows = [split(line, columns.separator) + [""] * len(axes) for line in text.head[: columns.first_line - 1]]
+    above = next((row for row in rows if "Name" in row[:2]), rows[-1])
+    kinds = next((row for row in rows if "Type" in row[:2] and "Marker" in row), None)
     below = next(iter(columns.sample(text, 1)), [""] * len(axes))
     has_units = not all(map(is_number, below))
     names = list(columns.names)
     for place, axis in enumerate(axes):
-        if axis in ("x", "y", "z"):
+        if rows[-1][place] == "Rotation" or (kinds and axis in ("x", "y", "z") and kinds[place] != "Marker"):
+            names[place] = f"column {place + 1}"
+        elif axis in ("x", "y", "z"):
             unit = f" ({below[place]})" if has_units else ""
             names[place] = f"{above[place - 'xyz'.index(axis)]}_{axis}{unit}"
     return replace(columns, names=names, first_line=columns.first_line + has_units, may_be_short=True)
@@ -161,7 +170,7 @@ class _Log:
         name, capture.clock = choose_clock(samples)
         if name is not None:
             self._extras["clock"] = self._others[name]
-            if not all(map(is_number, samples[name])):
+            if not all(map(is_number, samples[name])) or any(map(time_of_day, samples[name])):
                 self._converters[self._others[name]] = reading
         if not capture.clock.name:
             capture.clock = replace(capture.clock, rate_hz=self._rate_in_title())
@@ -182,7 +191,7 @@ class _Log:
         places = [[*marker.places(self._columns.names), marker.confidence] for marker in markers]
         for *_, place in places:
             if place is not None and not all(is_number(row[place]) for row in self._sample[:5]):
-                self._converters[place] = _state
+                self._converters[place] = confidence_in
         wanted = sorted(
             {place for four in places for place in four if place is not None} | {*self._extras.values()}
         )

@@ -41,22 +41,27 @@ MEDIAPIPE_ORDER = [
     *(f"{side}_{part}" for side in ("left", "right") for part in ("eye_inner", "eye", "eye_outer")),
     *_left_then_right("ear mouth shoulder elbow wrist pinky index thumb hip knee ankle heel foot_index"),
 ]
-ORDERS = {len(order): order for order in (KINECT_ORDER, AZURE_ORDER, MEDIAPIPE_ORDER)}
+KINECT1_ORDER = ["hip_center", "spine", "shoulder_center", *KINECT_ORDER[3:20]]
+ORDERS = {len(order): order for order in (KINECT_ORDER, KINECT1_ORDER, AZURE_ORDER, MEDIAPIPE_ORDER)}
+_POSE_AND_FACE_POINTS = 501  # MediaPipe Holistic's, the pose first
+_MEDIAPIPE_ARMS = range(11, 17)
 
 # For each joint, sets of markers to average, the best first. They are the names of the Kinects, MediaPipe,
-# OpenPose, OpenCap and Pose2Sim, Vicon's Plug-in Gait, and the CAST and ISB marker sets.
+# OpenPose, OpenCap and Pose2Sim, Vicon's Plug-in Gait, and the CAST, ISB, Rajagopal and Motive marker sets.
 _MIDLINE = {
     "SpineBase": "spinebase, pelvis, hipcenter, midhip, chip, lasi rasi lpsi rpsi, lasis rasis lpsis rpsis",
-    "SpineMid": "spinemid, spinenavel, torso, strn t10, xiph t10, px t8, sxs tv7",
+    "SpineMid": "spinemid, spinenavel, spinenaval, spine, torso, strn t10, xiph t10, px t8, sxs tv7",
     "SpineShoulder": "spineshoulder, shouldercenter, c7 clav, c7 ij, cv7 sjn",
     "Neck": "neck, c7study, c7, clav",
     "Head": "head, lear rear, leftear rightear, lfhd rfhd lbhd rbhd, lfhd rfhd, nose",
 }
 _SIDED = {
-    "Shoulder": "shoulder, sjc, shoulderstudy, sho, acromion, acromium, acr, sae",
-    "Elbow": "elbow, ejc, lelbowstudy melbowstudy, elbowlat elbowmed, hle hme, elb melb, elb elbm, elb",
-    "Wrist": "wrist, wjc, lwriststudy mwriststudy, wristlat wristmed, wra wrb, rsp usp, wri",
-    "Hand": "hand, wrist index pinky, fin, hm2",
+    "Shoulder": "shoulder, sjc, shoulderstudy, sho, acromion, acromium, acr, sae, shouldertop",
+    "Elbow": "elbow, ejc, lelbowstudy melbowstudy, elbowlat elbowmed, hle hme, lel mel, elb melb, elb elbm, "
+    "elb, elbowout",
+    "Wrist": "wrist, wjc, lwriststudy mwriststudy, wristlat wristmed, wra wrb, rsp usp, "
+    "faradius faulna, wristin wristout, wri",
+    "Hand": "hand, wrist index pinky, fin, hm2, handout",
     "HandTip": "handtip",
     "Thumb": "thumb",
     "Hip": "hip, hjc, hjcstudy",
@@ -119,12 +124,12 @@ class JointMap:
         self.assumed: list[str] = []
         self._names = list(names)
         self._keys = [_marker_key(name) for name in names]
-        self._name_numbered_points()
+        own = self._read_own(markers_file) if markers_file else {}
+        self.is_numbered = not own and self._name_numbered_points()
         known = set(self._keys)
         self.instrument = next(
             (each for each, keys in _TELLTALES.items() if keys & known), Instrument.UNKNOWN
         )
-        own = self._read_own(markers_file) if markers_file else {}
         found = {joint: own.get(joint) or self._find(joint) for joint in Joint}
         self.markers = {joint: places for joint, places in found.items() if places}
         self._require_arm(markers_file)
@@ -147,16 +152,16 @@ class JointMap:
         """The places of the markers that make some joint, in order."""
         return sorted({place for places in self.markers.values() for place in places})
 
-    def _name_numbered_points(self) -> None:
-        """Give names to points that have only numbers, if their count shows which tool made them."""
+    def _name_numbered_points(self) -> bool:
+        """Name points that have only numbers, and return True, if those show which tool made them."""
         matches = {place: _NUMBERED.fullmatch(each) for place, each in enumerate(self._keys)}
         numbers = {place: int(match[1]) for place, match in matches.items() if match}
-        first = min(numbers.values(), default=0)
-        order = ORDERS.get(len(numbers))
-        if order and first <= 1 and sorted(numbers.values()) == list(range(first, first + len(order))):
-            self.assumed.append(f"the {len(order)} numbered points are in that instrument's usual order")
+        names = _names_by_number(sorted(numbers.values()))
+        if names:
+            self.assumed.append(f"the {len(numbers)} numbered points are in that instrument's usual order")
             for place, number in numbers.items():
-                self._keys[place] = key(order[number - first])
+                self._keys[place] = key(names.get(number, ""))
+        return bool(names)
 
     def _find(self, joint: Joint) -> list[int]:
         side = next((side for side in ("left", "right") if joint.name.endswith(side.title())), "")
@@ -220,6 +225,15 @@ class JointMap:
     def _listing(self) -> str:
         names = ["".join(filter(str.isprintable, name[:40])) for name in self._names[:_MOST_NAMES_LISTED]]
         return f"Its markers are {', '.join(names)}{'...' if len(self._names) > len(names) else '.'}"
+
+
+def _names_by_number(numbers: list[int]) -> dict[int, str]:
+    """Return the names for these sorted numbers of points; none unless they are a known tool's."""
+    if numbers[: len(_MEDIAPIPE_ARMS)] == list(_MEDIAPIPE_ARMS) and numbers[-1] < len(MEDIAPIPE_ORDER):
+        return dict(enumerate(MEDIAPIPE_ORDER))  # the face was left out
+    order = MEDIAPIPE_ORDER if len(numbers) == _POSE_AND_FACE_POINTS else ORDERS.get(len(numbers))
+    is_whole = order and numbers[0] <= 1 and numbers == list(range(numbers[0], numbers[0] + len(numbers)))
+    return dict(enumerate(order, numbers[0])) if order and is_whole else {}
 
 
 def _as_list(entry: object) -> list[object]:

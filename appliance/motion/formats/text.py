@@ -23,6 +23,7 @@ _BLOCK_LETTERS = 400_000
 _MOST_BLOCK_ROWS = 2000
 _LONGEST_LINE = 100_000
 _HEAD_LINES = 400
+_WORDS = re.compile(r"[^\W\d]+ [^\W\d]")
 # "1,234" between commas: a thousand and more, or one and a bit.
 _AMBIGUOUS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
@@ -153,7 +154,7 @@ class Columns:
         rows = []
         for line_number, line in enumerate(lines, first + 1):
             cells = split(line, self.separator)
-            if any(cells):
+            if any(cells) and not _is_remark(cells):
                 cells = self._whole_row(cells, line, line_number)
                 rows.append([self._value(cells[place], place, line_number) for place in self.wanted])
         return np.array(rows).reshape(len(rows), len(self.wanted))
@@ -174,6 +175,12 @@ class Columns:
             except ValueError:
                 fault = "is not a number"
         raise UserError(f"line {line_number}: {self.names[place]} is {cell[:40]!r}, which {fault}")
+
+
+def _is_remark(cells: list[str]) -> bool:
+    """True of a line such as "Recording stopped" or "# paused"."""
+    is_words = len(without_trailing_blanks(cells)) == 1 and _WORDS.match(cells[0]) is not None
+    return is_words or cells[0] == "#" or cells[0].startswith("# ")
 
 
 def _is_blank(line: str, separator: str) -> bool:
