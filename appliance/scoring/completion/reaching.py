@@ -25,7 +25,8 @@ _ABOVE_M = 0.09
 _ON_SURFACE_S = 0.2
 _LANDED_WITHIN_M = 0.008
 _STILL_S = 0.5
-_WELL_ON_M = 0.025
+# How far the knuckles are past the edge. From the side, the hand lies along it; from the front, across it.
+_WELL_ON_M = {Seat.SIDE: 0.025, Seat.FRONT: 0.045}
 _RESTING_M = 0.03  # above where the knuckles of a flat hand are
 # Slow people pause for longer: a landing is final after this share of the time that it took.
 _SETTLE_SHARE = 0.6
@@ -117,8 +118,10 @@ class Landing(Rule):
         above_m = z_m - self._height_m - KNUCKLE_HEIGHT_M
         slack = 1.0 if fingers_m is None else 0.5
         on_surface = y_m > self._edge_m and -slack * _BELOW_M < above_m < slack * _ABOVE_M
-        well_on = y_m > self._edge_m + _WELL_ON_M and self._ends_m[0] < x_m < self._ends_m[1]
-        return bool(on_surface), bool(on_surface and well_on and above_m < _RESTING_M)
+        well_on = y_m > self._edge_m + _WELL_ON_M[self.setting.task.seat]
+        return bool(on_surface), bool(
+            on_surface and well_on and self._ends_m[0] < x_m < self._ends_m[1] and above_m < _RESTING_M
+        )
 
     def _time_landing(self, moment: Moment, palm: Floats, on_surface: bool) -> None:
         """Keep the time at which the palm reached the last place where it lay still, on its way out."""
