@@ -145,11 +145,11 @@ class Lifted(OneProp):
     """A prop that must be picked up where it lies. Dropping it, or sliding it to the edge, is not that."""
 
     _LOW_M = 0.05  # lower than this, a prop may be on the table
+    _SKELETON_LOW_M = 0.08  # the same, where only a skeleton gives its depth
     _AT_EDGE_M = 0.025
     _FINGERS_AHEAD_M = 0.04  # of the skeleton's hand, towards the camera
     _PINCHED_M = 0.04
-    _CLOTHES_M2 = 0.004
-    _FLESH_M = 0.06
+    _FLESH_M = 0.15  # around the trunk's joints
     _CHEST_M = 0.12  # in front of the spine
 
     def __init__(self, setting: Setting) -> None:
@@ -160,24 +160,24 @@ class Lifted(OneProp):
         self._free = Hold(_LEFT_LYING_S)
         self._at_edge = Hold(0.06)
         self._airborne = Hold(0.06)
-        self._was_airborne = False
+        self._was_airborne = self._surely_rose = False
         self._slid = False
         self._dropped = False
         trunk = rays_of(setting.start.joints_m[_CLOTHED])
         clothes = [
             p for p in self._scenery if any(gap(ray, p) * self.range_m < self._FLESH_M for ray in trunk)
         ]
-        self._green_clothes = sum(patch.area for patch in clothes) * self.range_m**2 > self._CLOTHES_M2
+        self._green_clothes = sum(patch.area for patch in clothes) > self._home.area / 2
 
     def _may_be_prop(self, moment: Moment, patch: Patch) -> bool:
         """A lifted prop is seen against the person. Only depth can tell it from green clothes."""
-        if not super()._may_be_prop(moment, patch):
+        if not super()._may_be_prop(moment, patch) or (self._green_clothes and moment.is_sleeve(patch)):
             return False
-        if not self._green_clothes:
+        if moment.mat.at_height(patch.centre)[1] > 0:
             return True
-        if moment.is_sleeve(patch):
-            return False
-        return moment.mat.at_height(patch.centre)[1] > 0 or (self._solid and self._is_held(moment, patch))
+        if self._green_clothes:
+            return self._solid and self._is_held(moment, patch)
+        return self._holder_m(moment, patch) is not None
 
     def _is_held(self, moment: Moment, patch: Patch) -> bool:
         """True if depth puts a patch at the tested hand, and well in front of the chest."""
@@ -204,23 +204,26 @@ class Lifted(OneProp):
         if overhang(patch, [self._lying]) * self.range_m > AT_REST_M:
             if not (free and time_s - self._rest.since_s() >= _LEFT_LYING_S):
                 self._note_height(
-                    time_s, y_m, height_m if moment.pinch_m is None else np.nan_to_num(height_m)
+                    moment, y_m, height_m if moment.pinch_m is None else np.nan_to_num(height_m)
                 )
                 return height_m
             self._lying = patch
             self._dropped = self._was_airborne
             self._slid = self._slid and y_m < self._AT_EDGE_M
         self._lying_s = time_s
-        self._was_airborne = False
+        self._was_airborne = self._surely_rose = False
         return 0.0
 
     def _is_let_go(self, moment: Moment, patch: Patch) -> bool:
         return moment.pinch_m is not None or self._holder_m(moment, patch) is None
 
-    def _note_height(self, time_s: float, y_m: float, height_m: float) -> None:
-        self._was_airborne |= self._airborne.update(time_s, height_m > self._LOW_M)
+    def _note_height(self, moment: Moment, y_m: float, height_m: float) -> None:
+        if self._airborne.update(moment.time_s, height_m > self._LOW_M):
+            self._was_airborne = True
+            self._surely_rose |= moment.pinch_m is not None or height_m > self._SKELETON_LOW_M
         low_at_edge = y_m < self._AT_EDGE_M and height_m < self._LOW_M
-        self._slid |= self._at_edge.update(time_s, low_at_edge) and not self._was_airborne
+        rose = self._was_airborne if moment.pinch_m is None else self._surely_rose
+        self._slid |= self._at_edge.update(moment.time_s, low_at_edge) and not rose
 
     def _height_m(self, moment: Moment, patch: Patch) -> float:
         """Return how far the prop has risen, if it is at the depth of the hand that holds it; else NaN."""
@@ -298,7 +301,7 @@ class OffTheTable(Lifted):
         rose = self._was_airborne and self._last_height_m > self._LOW_M
         self._note_low(moment.time_s, not rose and z_m < self._LOW_M)
         if pinch_m is not None and not rose:
-            self._note_height(moment.time_s, y_m, z_m)
+            self._note_height(moment, y_m, z_m)
         return rose and z_m > self._HIGH_M
 
     def _hidden(self) -> TableVerdict:

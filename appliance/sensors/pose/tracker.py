@@ -22,6 +22,8 @@ _FLOOR_EVERY_S = 0.5
 _RECHECK_EVERY_S = 2.0
 # The landmarks shake when their crop does, so it stays put until the body has moved by this share of it.
 _CROP_SLACK = 0.03
+_SAME_BODY_SHIFT = 0.25
+_WIDE_CROP = 1.4
 
 
 class PoseTracker:
@@ -39,6 +41,7 @@ class PoseTracker:
         self._landmarker = Landmarker(read_model(LANDMARKS, folder))
         self._table_height_m = table_height_m
         self._crop: Crop | None = None
+        self._wide_crop: Crop | None = None  # the detector's, while only a wider one than that will do
         self._lifter: DepthLifter | FlatLifter | None = None
         self._body_count = 0
         self._floor: tuple[float, float, float, float] | None = None
@@ -70,7 +73,7 @@ class PoseTracker:
         landmarks = self._find_landmarks(picture)
         if landmarks is None:
             return None
-        if self._lifter is None or before is None or _shift(before, landmarks.next_crop) > 0.25:
+        if self._lifter is None or before is None or _shift(before, landmarks.next_crop) > _SAME_BODY_SHIFT:
             self._body_count += 1
             self._lifter = (FlatLifter if picture.depth_mm is None else DepthLifter)(self._body_count)
         self._seen_s = picture.time_s
@@ -78,16 +81,36 @@ class PoseTracker:
         return self._lifter.lift(joints_from_landmarks(landmarks, picture), picture)
 
     def _find_landmarks(self, picture: Picture) -> Landmarks | None:
-        followed = self._landmarker.find(picture, self._crop) if self._crop else None
+        followed = self._follow_person(picture, self._crop) if self._crop else None
         if followed and picture.time_s - self._detected_s < _RECHECK_EVERY_S:
             return followed
         self._detected_s = picture.time_s
         crop = self._detect(picture)
-        if crop is None or (followed and not _takes_over(crop, followed.next_crop, picture)):
+        if crop is None:
+            self._wide_crop = None
             return followed
+        if followed and not _takes_over(crop, followed.next_crop, picture):
+            return followed
+        self._wide_crop = None
         # The detector's crop is rough, and a first frame that is out of place would look like a movement.
         rough = self._landmarker.find(picture, crop)
-        return (self._landmarker.find(picture, rough.next_crop) if rough else None) or followed
+        found = self._landmarker.find(picture, rough.next_crop) if rough else None
+        return found or followed or self._find_behind_table(picture, crop)
+
+    def _follow_person(self, picture: Picture, crop: Crop) -> Landmarks | None:
+        if self._wide_crop:
+            return self._find_behind_table(picture, self._wide_crop)
+        return self._landmarker.find(picture, crop)
+
+    def _find_behind_table(self, picture: Picture, detected: Crop) -> Landmarks | None:
+        """Look again, with more of the room in view, for a person whose face the detector has found.
+
+        The network often doubts someone whose legs a table hides. With a wider crop it may take the table for
+        their chest, so that crop stays where the face put it, and a body of another size is refused.
+        """
+        found = self._landmarker.find(picture, Crop(detected.centre_px, _WIDE_CROP * detected.axes_px))
+        self._wide_crop = detected if found and _shift(detected, found.next_crop) < _SAME_BODY_SHIFT else None
+        return found if self._wide_crop else None
 
 
 def _shift(before: Crop, after: Crop) -> float:

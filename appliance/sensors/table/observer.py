@@ -25,6 +25,7 @@ from appliance.sensors.table.patches import find_patches
 from appliance.sensors.table.tracker import MatTracker
 
 _WRONG_SIDE_S = 0.5  # for this long, so that a helper who walks past the table does not turn it round
+_FURTHER_THAN_GUESSED = 1.4  # a plain camera takes a tall person for a near one
 _CLUTTER_EVERY_S = 0.5
 _SAME_CLUTTER_M = 0.03
 
@@ -88,7 +89,7 @@ class TableObserver:
         patches = find_patches(picture, location.pose)
         bodies = await_bodies()
         patient = patient_of(bodies, location.pose)
-        if self._is_upside_down(picture.time_s, patient, location.pose):
+        if self._is_upside_down(picture, patient, location.pose):
             return TableSighting(None, MatTrouble.UPSIDE_DOWN, view=view)
         return replace(self._look(picture, location, patches, patient, bodies), view=view)
 
@@ -113,11 +114,12 @@ class TableObserver:
         self._look_for_clutter(picture, location.pose, patches, bodies)
         return TableSighting(location.pose, None, patches, hand, self._clutter_m, fingertips_m=fingertips_m)
 
-    def _is_upside_down(self, time_s: float, patient: Body | None, mat: MatPose) -> bool:
+    def _is_upside_down(self, picture: Picture, patient: Body | None, mat: MatPose) -> bool:
         """True once the person has been nearer another edge of the mat than its front one for a while."""
-        if self._right_side_s is None or patient is None or _is_at_front(patient, mat):
-            self._right_side_s = time_s
-        return time_s - self._right_side_s >= _WRONG_SIDE_S
+        further = (1.0,) if picture.depth_mm is not None else (1.0, _FURTHER_THAN_GUESSED)
+        if self._right_side_s is None or patient is None or _is_at_front(patient, mat, further):
+            self._right_side_s = picture.time_s
+        return picture.time_s - self._right_side_s >= _WRONG_SIDE_S
 
     def _look_for_clutter(
         self, picture: Picture, mat: MatPose, patches: Sequence[Patch], bodies: Sequence[Body]
@@ -153,9 +155,10 @@ def patient_of(bodies: Sequence[Body], mat: MatPose) -> Body | None:
     return min((body for body in bodies if np.isfinite(distance_m(body))), key=distance_m, default=None)
 
 
-def _is_at_front(body: Body, mat: MatPose) -> bool:
-    """True if the front edge is the one nearest the person's trunk, however far they lean."""
-    trunk_m = mat.to_mat(body.positions_m[[Joint.SpineBase, Joint.SpineShoulder]])
+def _is_at_front(body: Body, mat: MatPose, further: Sequence[float]) -> bool:
+    """True if the front edge is the one nearest the trunk, at any of these multiples of its range."""
+    seen_m = body.positions_m[[Joint.SpineBase, Joint.SpineShoulder]]
+    trunk_m = mat.to_mat(np.vstack([times * seen_m for times in further]))
     before_front_m = -trunk_m[:, 1]
     beyond_others_m = np.maximum(trunk_m[:, 1] - MAT_DEPTH_M, np.abs(trunk_m[:, 0]) - MAT_WIDTH_M / 2)
     return bool((before_front_m > np.minimum(beyond_others_m, 0)).any())
