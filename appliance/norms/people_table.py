@@ -1,6 +1,7 @@
 """A table of people with one measure, as `wmft norms fit` and `wmft norms apply` read it."""
 
 import math
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +16,9 @@ COVARIATES = {  # each with the names that its column may have
     "sex": ("sex", "gender"),
     "handedness": ("handedness", "dominant_hand", "hand_dominance", "dominance"),
 }
+_NOTE = re.compile(
+    r"^(biological|patient|participant|subject)_|_?[(\[].*|_at_(birth|test|testing|visit|assessment|exam)\b"
+)
 LARGEST_VALUE = 1e100
 _MISSING_SPELLINGS = MISSING | {"unknown"}
 _FEWEST_GROUPS = 3
@@ -36,16 +40,18 @@ def read_people(path: Path, measure: str, required: Collection[str] = ()) -> tup
 
     It must have the columns of `measure` and of the `required` covariates.
     """
-    table = read_table(
-        path, [measure, *(COVARIATES[name] for name in required)], [PERSON, *COVARIATES.values()]
-    )
+    table = read_table(path, [measure], [PERSON, *COVARIATES.values()])
+    columns = {name: _covariate_column(table, name) for name in COVARIATES}
+    lacking = [name for name in required if not columns[name]]
+    if lacking:
+        raise UserError(f"{path}: no column named {', '.join(lacking)}")
     if not table.rows:
         raise UserError(f"{path}: the table has no rows")
     unusable = unusable_rows(table)
     values, unread_values = table.readable_numbers(measure)
-    age_column = table.find(COVARIATES["age"])
+    age_column = columns["age"]
     ages, unread_ages = table.readable_numbers(age_column) if age_column else ([math.nan] * len(values), {})
-    sexes, hands = (table.texts_if_any(COVARIATES[factor]) for factor in SPELLINGS)
+    sexes, hands = (table.texts_if_any(columns[factor] or ()) for factor in SPELLINGS)
     sex_of = {text: level_of("sex", text) for text in set(sexes)}
     hand_of = {text: level_of("handedness", text) for text in set(hands)}
     rows = []
@@ -77,7 +83,7 @@ def person_column(table: Table, rows: Sequence[PersonRow], measure: str) -> str 
     has_ages = any(row.who.age_years is not None for row in rows)
     if named and repeats and not (has_ages and normalise(named) in VAGUE_PERSON):
         return named
-    known = [measure, *filter(None, map(table.find, COVARIATES.values()))]
+    known = [measure, *filter(None, (_covariate_column(table, name) for name in COVARIATES))]
     taken = set(map(table.place, known))
     for place, column in enumerate(table.header):
         if column and place not in taken and _names_people(table.texts_at(place), rows):
@@ -88,6 +94,13 @@ def person_column(table: Table, rows: Sequence[PersonRow], measure: str) -> str 
 def missing(column: str) -> str:
     """Return the message for an empty cell in this column."""
     return f"{column} is missing"
+
+
+def _covariate_column(table: Table, covariate: str) -> str | None:
+    """Return a covariate's column, whose name may have a note, as "Sex (M/F)" and "Age at test" do."""
+    names = COVARIATES[covariate]
+    noted = (column for column in table.header if _NOTE.sub("", normalise(column)) in names)
+    return table.find(names) or next(noted, None)
 
 
 def _names_people(names: list[str], rows: Sequence[PersonRow]) -> bool:

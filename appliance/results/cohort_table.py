@@ -22,6 +22,7 @@ from appliance.norms.study_table import (
 )
 from appliance.results import own_export
 from appliance.results.cohort import AFFECTED, LESS_AFFECTED, Observation
+from appliance.results.exported_cohort import zs_on_shared_tasks
 from appliance.tables import Table, normalise, read_table
 
 DAYS_PER_MONTH = 365.25 / 12
@@ -29,12 +30,14 @@ LARGEST_Z = 98.0
 LARGEST_MEDIAN_Z = 25.0  # about that of a visit in which no task was completed
 _FEWEST_TO_JUDGE = 10  # values, for a column to be refused by its look
 _MONTHS_PER_UNIT = {"months": 1.0, "weeks": 7 / DAYS_PER_MONTH, "days": 1 / DAYS_PER_MONTH}
+_SINCE = [f"_{word}_{event}" for word in ("since", "post", "after", "from") for event in ("stroke", "onset")]
 _TIME_COLUMNS = {
     name: months
     for unit, months in _MONTHS_PER_UNIT.items()
     for name in (
-        *(f"{unit}{ending}" for ending in ("", "_since_stroke", "_post_stroke", "_after_stroke")),
-        *(f"{unit}_since_onset", f"time_{unit}", f"time_since_stroke_{unit}", unit.removesuffix("s")),
+        *(f"{unit}{ending}" for ending in ("", *_SINCE)),
+        *(f"time{ending}_{unit}" for ending in ("", *_SINCE)),
+        unit.removesuffix("s"),
     )
 }
 _MAIN_COLUMNS = ("z_task", "z", "z_visit", "z_score")
@@ -71,6 +74,11 @@ def read_cohort(path: Path, measure: str | None = None) -> TableCohort:
     others = {name.removeprefix("z_"): _z_scores(table, name)[0] for name in z_columns if name != measure}
     arms, months, faults = _exported(table) if own_export.is_exported(table) else _arms_and_months(table)
     faults = z_faults | faults | unusable_rows(table)
+    if own_export.is_exported(table) and measure == "z_visit":
+        usable = {index: z for index, z in enumerate(zs) if index not in faults}
+        shared = zs_on_shared_tasks(table, usable)
+        faults |= dict.fromkeys(usable.keys() - shared, "it lacks tasks that the person's other visits have")
+        zs = [shared.get(index, z) for index, z in enumerate(zs)]
     found = {}
     for index, (person, visit) in enumerate(zip(*map(table.texts_if_any, (PERSON, VISIT)), strict=True)):
         if not person:

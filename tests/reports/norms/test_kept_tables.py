@@ -174,3 +174,11 @@ def test_raw_or_reversed_scores_are_refused(tmp_path, name, values, cause):
 def test_a_cohorts_row_with_no_z_score_is_named_and_left_out(tmp_path, cell):
     found = cohort(tmp_path, "score", [cell, -1, *np.linspace(-0.5, 2, 20)])
     assert len(found.observations) == 21 and [line for line, _ in found.notes] == [2]
+
+
+@pytest.mark.parametrize("names", [("Age [yrs]", "Sex (M/F)"), ("Age at test", "Biological sex")])
+def test_a_covariate_is_used_though_its_name_has_a_note(tmp_path, names):
+    random = np.random.default_rng(0)
+    rows = [[age, "fm"[age % 2], 40 - age / 5 + 9 * (age % 2) + random.normal()] for age in range(20, 90)]
+    fitted = fit_table(save(tmp_path, [[*names, "grip"], *rows]), "grip", Worse.LOW)
+    assert list(fitted.fit.norm.covariates) == ["age", "sex"]

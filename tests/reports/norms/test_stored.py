@@ -189,6 +189,16 @@ def test_a_folder_without_records_is_named_and_left_alone(wmft, tmp_path):
     assert not (tmp_path / "typo").exists()
 
 
+def test_a_short_visit_after_a_full_one_is_no_recovery_in_an_export(wmft, centre, tmp_path):
+    for _ in range(6):
+        person = people.enrol(centre.store, PATIENT, Consent(test=True))
+        timed_visit(centre.store, person, "2028-01-30", scaled(4))
+        timed_visit(centre.store, person, "2028-04-15", scaled(4, FORMS["short"]), "short")
+    wmft("export", "csv", "--out", out := tmp_path / "export")
+    first, second = json.loads(wmft("cohort", out, "--json").out)["points"]
+    assert first["mean"]["value"] == pytest.approx(second["mean"]["value"], rel=1e-3)
+
+
 def test_the_csv_export_gives_the_stores_cohort_and_verdicts(wmft, centre, tmp_path):
     for place in range(6):
         person = people.enrol(centre.store, PATIENT, Consent(test=True))
