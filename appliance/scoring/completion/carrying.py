@@ -10,7 +10,7 @@ from appliance.motion.skeleton import Floats, Joint
 from appliance.motion.table import Landmark, Patch, rays_of
 from appliance.protocol.mat import FAR_LINE_M, NEAR_LINE_M, Colour, outward_sign
 from appliance.protocol.tasks import Direction
-from appliance.scoring.completion.moment import Moment, gap, joined, overhang
+from appliance.scoring.completion.moment import Moment, gap, joined, overhang, shift
 from appliance.scoring.completion.reaching import LINE_DOUBT_M
 from appliance.scoring.completion.rule import AT_REST_M, SPECK_SHARE, Crossing, Hold, RestTimer, Rule, Setting
 from appliance.scoring.completion.verdict import TableVerdict, done, not_done, unseen, unsure
@@ -375,7 +375,7 @@ class BasketSetDown(OneProp):
 
     def __init__(self, setting: Setting) -> None:
         super().__init__(setting)
-        self._rest = RestTimer(self.range_m)
+        self._rest = RestTimer(self.range_m, shift)
         self._out = Hold(self._STANDS_S)
         self._furthest_m = 0.0
 

@@ -99,6 +99,15 @@ def overhang(patch: Patch, places: Sequence[Patch]) -> float:
     return float(beyond.max(axis=2).min(axis=1).max())
 
 
+def shift(patch: Patch, places: Sequence[Patch]) -> float:
+    """Return how far, in rays, a rigid thing's patch is from the nearest of these places.
+
+    Its opposite sides must have moved alike, so neither a hand before it nor a ragged edge counts.
+    """
+    beyond = patch.extents - np.array([place.extents for place in places])
+    return float(np.minimum(beyond, -np.roll(beyond, len(DIRECTIONS) // 2, axis=1)).max(axis=1).min())
+
+
 def gap(ray: Floats, patch: Patch) -> float:
     """Return how far a ray is outside a patch; zero or less if it is inside."""
     return float((DIRECTIONS @ ray - patch.extents).max())

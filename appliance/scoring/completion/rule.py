@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -99,7 +99,10 @@ class RestTimer:
 
     _LOOK_BACK_S = 8.0  # bounds the work of one question; no rule waits as long
 
-    def __init__(self, range_m: float) -> None:
+    def __init__(
+        self, range_m: float, distance: Callable[[Patch, Sequence[Patch]], float] = overhang
+    ) -> None:
+        self._distance = distance
         self._slack = AT_REST_M / range_m
         self._history: list[tuple[float, Sequence[Patch]]] = []
 
@@ -111,7 +114,8 @@ class RestTimer:
         now_s, places = self._history[-1]
         since_s = now_s
         for time_s, patches in reversed(self._history):
-            if now_s - time_s > self._LOOK_BACK_S or any(overhang(p, places) > self._slack for p in patches):
+            moved = any(self._distance(patch, places) > self._slack for patch in patches)
+            if moved or now_s - time_s > self._LOOK_BACK_S:
                 break
             since_s = time_s
         return since_s
