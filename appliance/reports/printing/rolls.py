@@ -3,10 +3,11 @@
 The same paper holds 504 to 640 dots, by model. A printer drops what does not fit, which is the scores.
 """
 
+import json
 from functools import cache
+from importlib.resources import files
 from typing import NamedTuple
 
-from escpos.capabilities import CAPABILITIES
 from PIL import Image, ImageDraw
 
 from appliance.reports.slip_content import Slip
@@ -29,8 +30,10 @@ class PrinterModel(NamedTuple):
 @cache
 def models(paper: str) -> dict[str, PrinterModel]:
     """Return the models that can print pictures on this paper, by the names of python-escpos's profiles."""
+    # `escpos.capabilities` takes half a second to read this file, and leaves a temporary folder behind.
+    profiles = json.loads((files("escpos") / "capabilities.json").read_bytes())["profiles"]
     found = {}
-    for name, profile in CAPABILITIES["profiles"].items():
+    for name, profile in profiles.items():
         dots = profile["media"]["width"].get("pixels")
         if not isinstance(dots, int) or not profile["features"]["bitImageRaster"]:
             continue
