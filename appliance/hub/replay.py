@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -96,6 +97,7 @@ def _skeleton(recording: Recording, arm: Arm, times_s: Floats, moving: slice) ->
     place = {joint: index for index, joint in enumerate(shown)}
     wrist = place.get(ARMS[arm].wrist)
     states = recording.states[np.searchsorted(recording.times_s, times_s).clip(max=len(recording) - 1)]
+    guessed = states[:, shown] != Tracking.TRACKED
     bones = [(near, far) for near, far in BONES if near in place and far in place]
     return {
         "side": 1 if arm is Arm.RIGHT else -1,
@@ -103,7 +105,7 @@ def _skeleton(recording: Recording, arm: Arm, times_s: Floats, moving: slice) ->
         "head": place.get(Joint.Head),
         "wrist": wrist,
         "joints": joints.tolist(),
-        "guessed": [np.flatnonzero(frame).tolist() for frame in states[:, shown] != Tracking.TRACKED],
+        "guessed": [list(compress(range(len(shown)), frame)) for frame in guessed.tolist()],
         "rest": joints[moving][0].tolist(),
         "path": [] if wrist is None else joints[moving, wrist].tolist(),
         "bounds": np.percentile(joints.reshape(-1, 3), [0.5, 99.5], axis=0).round().tolist(),

@@ -179,7 +179,9 @@ class TaskResult:
 
 def task_result(task: int, arm: Arm, trials: Sequence[StoredTrial], ratings: Ratings = UNRATED) -> TaskResult:
     """Work out a task's result: the kiosk's own, then a therapist's word on its trials, then its ratings."""
-    result = replace(kiosk_result(task, arm, trials), ratings=ratings)
+    result = kiosk_result(task, arm, trials)
+    if ratings is not UNRATED:
+        result = replace(result, ratings=ratings)
     if any(trial.ruled_status is not trial.status for trial in trials):
         result = _overruled(result)
     rating = ratings.current

@@ -1,12 +1,13 @@
 """How fast the hub's pages answer with 1,000 visits and with 100,000, from real server processes.
 
-    python -m tests.benchmarks.hub_pages [--visits 100000] [--keep DIR]
+    python -m tests.benchmarks.hub_pages [--visits 100000] [--keep DIR] [--processor]
 
 Most visits are summaries: the short form, one made-up score a task, and six in ten rated. In both stores, 120
 are full tests of three simulated trials a task, with skeletons. The review and person pages open those.
 """
 
 import argparse
+import os
 import random
 import sys
 import tempfile
@@ -15,6 +16,7 @@ from collections import defaultdict
 from contextlib import ExitStack
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from itertools import count
 from pathlib import Path
 
@@ -129,11 +131,18 @@ def requests(store, chance):
     yield from (("admin", name, f"/{name}") for name in ("kiosks", "models", "data", "accounts", "audit"))
 
 
-def measure(folder):
+def server_clock():
+    """A clock of the processor time of this process's one child, as `clock_getcpuclockid` gives on Linux."""
+    pid = int(Path(f"/proc/self/task/{os.getpid()}/children").read_text())
+    return partial(time.clock_gettime, ~pid << 3 | 2)
+
+
+def measure(folder, by_processor):
     """Milliseconds by page. The cohort's figures are worked out in the background meanwhile."""
     times_ms, chance = defaultdict(list), random.Random(0)
     with ExitStack() as stack:
         store, url = stack.enter_context(open_store(folder)), stack.enter_context(clinic.hub_process(folder))
+        clock = server_clock() if by_processor else time.perf_counter
         clients = {name: stack.enter_context(clinic.Client(url)) for name in ("therapist", "admin")}
         for name, client in clients.items():
             client.sign_in(name)
@@ -141,9 +150,9 @@ def measure(folder):
         for _ in range(ROUNDS):
             for account, name, path in requests(store, chance):
                 form = {"token": token, "fas": chance.randint(2, 5)} if name == "rating" else None
-                started_s = time.perf_counter()
+                started_s = clock()
                 answer = clients[account].request("POST" if form else "GET", path, data=form)
-                times_ms[name].append(1000 * (time.perf_counter() - started_s))
+                times_ms[name].append(1000 * (clock() - started_s))
                 assert answer.status_code in (200, 303), (path, answer.status_code)
     return times_ms | {"all pages": [each for times in times_ms.values() for each in times]}
 
@@ -152,13 +161,14 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--visits", type=int, default=100_000)
     parser.add_argument("--keep", type=Path, help="build the stores here, or use those that are here")
+    parser.add_argument("--processor", action="store_true", help="the server's time, for a busy machine")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         folders = {size: (options.keep or Path(scratch)) / str(size) for size in (1000, options.visits)}
         for size, folder in folders.items():
             if not folder.exists():
                 build(folder, size, full_trials(Path(scratch, f"model-visit-{size}")))
-        small, large = map(measure, folders.values())
+        small, large = (measure(folder, options.processor) for folder in folders.values())
     print(
         f"{'ms':22}{'1,000: median':>15}{'95%':>6}{f'{options.visits:,}: median':>19}{'95%':>6}{'ratio':>7}"
     )

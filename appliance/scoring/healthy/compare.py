@@ -80,7 +80,7 @@ def compare_trial(reference: Reference | None, score: Score, who: Demographics =
         return TrialZ()
     if score.status is Status.UNABLE:
         return TrialZ(UNABLE_Z, UNABLE_Z, {}, reference.id, reference.label)
-    values = values_of(score)
+    values = values_of(score, (MOVEMENT_TIME, *task.norms))
     if score.status is not Status.DONE or MOVEMENT_TIME not in values:
         return TrialZ()
     z = measure_zs(task, values, who.testing(score.arm))
