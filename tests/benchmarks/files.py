@@ -2,7 +2,7 @@
 
 cores: the 810 clips on two cores against one, by the wall clock, so the machine must be quiet.
 reading: a 57 MB recording against release 0.2.0, which is taken from git.
-formats: how far results move when every seventh clip of nine people is written as other tools would.
+formats: how far results move when real clips are written as other tools would.
 """
 
 import argparse
@@ -14,18 +14,30 @@ import sys
 import tarfile
 import tempfile
 import time
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
 
 from appliance.motion.files import format_csv, read_recording
 from appliance.motion.manifest import read_manifest
+from appliance.motion.recording import Recording
 from appliance.scoring.fas import score_recording
 from appliance.scoring.package import shipped_model
 from tests.conftest import REAL_DATA, ROOT
 from tests.motion import lab_files
 
 MANIFEST = REAL_DATA / "wmft-kinect2" / "manifest.csv"
+SET_ASIDE = {"S13", "S15", "S16", "S21"}
+FORMATS = (
+    "S001.skeleton",
+    "gait.c3d",
+    "azure.json",
+    "whole_body.trc",
+    "pose2sim.trc",
+    "world.csv",
+    "picture.csv",
+)
 RELEASE_0_2_0 = "f13ba54"
 READ = """
 import sys, time
@@ -87,31 +99,38 @@ def reading(folder, small):
 
 
 def formats(folder, small):
-    names = [
-        "lsl.csv",
-        "S001.skeleton",
-        "own.trc",
-        "gait.c3d",
-        "azure.json",
-        "pose2sim.trc",
-        "world.csv",
-        "picture.csv",
-    ]
-    found = {name: [] for name in names}
-    for clip in read_manifest(MANIFEST)[: 2 if small else 405 : 7]:
+    clips = read_manifest(MANIFEST)
+    for title, aside, every in (("used in tuning", False, 11), ("set aside", True, 4)):
+        print(title)
+        chosen = [clip for clip in clips if (clip.person in SET_ASIDE) == aside][::every]
+        compare_formats(folder, chosen[: 2 if small else None])
+
+
+def compare_formats(folder, clips):
+    """Beside the formats is the clip itself with 1 mm of noise, which shows how steady a time can be."""
+    random = np.random.default_rng(0)
+    found = defaultdict(list)
+    for clip in clips:
         recording = read_recording(clip.path)
         before = first_score(recording, clip)
-        for name in names if before.status == "done" else []:
-            after = first_score(read_recording(lab_files.write(folder, name, recording)), clip)
-            error_s = (
-                abs(after.movement_time_s - before.movement_time_s) if after.status == "done" else np.inf
+        if before.status != "done":
+            continue
+        noisy_m = random.normal(recording.positions_m, 0.001)
+        copies = {"1 mm of noise": Recording.of(recording.times_s, noisy_m)}
+        copies |= {name: read_recording(lab_files.write(folder, name, recording)) for name in FORMATS}
+        for name, copy in copies.items():
+            after = first_score(copy, clip)
+            time_s = after.movement_time_s if after.status == "done" else np.nan
+            found[name].append(
+                (time_s - before.movement_time_s, before.movement_time_s, after.fas == before.fas)
             )
-            found[name].append((error_s, error_s / before.movement_time_s, after.fas == before.fas))
     for name, rows in found.items():
-        errors_s, shares, same = np.array(rows).T
+        errors_s, times_s, same = np.array(rows).T
         print(
-            f"{name}: of {len(rows)} clips, {(errors_s <= 0.05).mean():.0%} within 0.05 s, a median of "
-            f"{np.median(errors_s):.3f} s ({np.median(shares):.1%}); the same FAS in {same.mean():.0%}"
+            f"  {name}: of {len(rows)} clips, the same FAS in {same.mean():.0%}; "
+            f"{(abs(errors_s) <= 0.05).mean():.0%} within 0.05 s, "
+            f"{(abs(errors_s) <= np.maximum(0.1, 0.1 * times_s)).mean():.0%} within 0.1 s or 10%; "
+            f"median error {np.nanmedian(errors_s):+.2f} s; {np.isnan(errors_s).sum()} unscored"
         )
 
 

@@ -10,6 +10,7 @@ import timeit
 import numpy as np
 from scipy import stats
 
+from appliance.norms.decades import FAIR_SHARES
 from appliance.norms.design import Sample
 from appliance.norms.fitting import fit_norm
 from appliance.norms.norm import ONE_SIDED_CUTOFF, Worse
@@ -54,6 +55,14 @@ def grip():
     ages, beyond = np.concatenate([other for other, _ in splits]).T
     decades = (f"{age}s {beyond[ages // 10 == age // 10].mean():.1%}" for age in range(20, 90, 10))
     print(f"  other half by age: {', '.join(decades)}")
+    by_decade = [[other[other[:, 0] // 10 == decade, 1] for decade in range(2, 9)] for other, _ in splits]
+    low, high = FAIR_SHARES
+    fair = sum(all(low <= each.mean() <= high for each in split) for split in by_decade)
+    counts = np.array([list(map(len, split)) for split in by_decade])
+    chances = stats.binom.cdf(high * counts, counts, 0.05) - stats.binom.cdf(
+        np.ceil(low * counts) - 1, counts, 0.05
+    )
+    print(f"  every decade within 2.5-9%: {fair} splits; a perfect model, {chances.prod(axis=1).sum():.1f}")
 
 
 def recovery():
