@@ -1,6 +1,5 @@
 """Serving the hub: plain HTTP on loopback, and only TLS beyond it."""
 
-import gc
 import ipaddress
 import socket
 import ssl
@@ -28,7 +27,6 @@ class BoundServer:
 
     def run(self) -> None:
         """Serve until the server is stopped."""
-        gc.freeze()  # or now and then a page waits while every loaded module is searched for garbage
         with self.listener:
             self.server.run([self.listener])
 
