@@ -16,6 +16,8 @@ private=$state/private   # encrypted like the data folder, and root's alone
 temporary=$state/tmp     # encrypted too: the application's TMPDIR
 unlocked_flag=/run/wmft-unlocked
 program=/usr/local/sbin/wmft-encryption
+boot_menu=/boot/grub/grub.cfg
+boot_menu_lock=/etc/grub.d/01_wmft
 prompt_terminal=8 # not the first, so that a hub keeps its login prompt
 min_passphrase_length=12
 spare_bytes=500000000
@@ -336,6 +338,32 @@ unlock() {
     fi
 }
 
+# --- The boot menu
+
+# An edited entry would give anyone with a keyboard a root shell, beside records that unlock by themselves.
+# Every entry still starts with no password. A password that the admin has set already is left alone.
+lock_boot_menu() {
+    local digits hash
+    if [[ ! -e $boot_menu ]] || grep -q superusers $boot_menu; then return; fi
+    digits=$(tr -cd 0-9 <$private/recovery-key)
+    hash=$(printf '%s\n' "$digits" "$digits" | grub-mkpasswd-pbkdf2 | grep -o 'grub\.pbkdf2\..*')
+    put 700 $boot_menu_lock <<SCRIPT
+#!/bin/sh
+cat <<'MENU'
+set superusers=admin
+export superusers
+password_pbkdf2 admin $hash
+menuentry_id_option="--unrestricted \$menuentry_id_option"
+MENU
+SCRIPT
+    update_boot_menu
+}
+
+update_boot_menu() {
+    update-grub 2>"$work/errors" || fail "GRUB's menu could not be changed: $(tail -n 1 "$work/errors")"
+    sync $boot_menu
+}
+
 # --- The installer's steps
 
 # Sets `method`, or refuses before anything has been changed.
@@ -402,6 +430,7 @@ set_up() {
         exec 9>&-
         unlock here_and_now
     fi
+    lock_boot_menu
 }
 
 report() {
@@ -425,6 +454,10 @@ uninstall() {
     fi
     for file in $(settings); do rm -f "/$file"; done
     rm -f $program
+    if [[ -e $boot_menu_lock ]]; then
+        rm $boot_menu_lock
+        update_boot_menu
+    fi
 }
 
 [[ $EUID == 0 ]] || fail "run it with sudo"
