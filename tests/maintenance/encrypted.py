@@ -51,14 +51,20 @@ def write_secret(words, path):
     return f"echo {shlex.quote(words[::-1])} | rev >{path}"
 
 
+def run_installer(pc, role):
+    """Returns what it said, once it has encrypted the records."""
+    pc.ask(f"systemd-run sh -c '{INSTALL} {role} >/run/installer.txt 2>&1; touch /run/installer-ended'")
+    pc.until("test -e /run/installer-ended", 3600)
+    said = pc.ask("cat /run/installer.txt")
+    assert "Installed." in said and "The records are encrypted" in said, said
+    return said
+
+
 def is_encrypted_by_the_installer(pc):
     """Returns the recovery key."""
     pc.until("test -e /dev/tpmrm0 && swapon --show | grep -q swap")
     pc.ask(f"{write_secret(DELETED, f'{DATA}/old')}; sync; rm {DATA}/old")
-    pc.ask(f"systemd-run sh -c '{INSTALL} kiosk >/run/installer.txt 2>&1; touch /run/installer-ended'")
-    pc.until("test -e /run/installer-ended", 3600)
-    said = pc.ask("cat /run/installer.txt")
-    assert "Installed." in said and "The records are encrypted" in said, said
+    said = run_installer(pc, "kiosk")
     pc.ask(f"echo tmpfs {DATA}/journal tmpfs {SECOND_DISK} >>/etc/fstab; sync")
     print("The installer encrypts a kiosk that holds release 0.2.0's records.")
     return recovery_key(said)
@@ -91,7 +97,8 @@ def starts_unattended(pc):
 
 
 def opens_only_with_the_key(pc, key):
-    pc.read("Type the recovery key", 1200)
+    pc.until("grep -q tty8 /sys/class/tty/tty0/active", 1200)  # reading the screen meanwhile starves the PC
+    pc.read("Type the recovery key")
     assert pc.ask(f"systemctl is-active {KIOSK}; test -e {DATA}/records.sqlite && echo open") == "inactive"
     assert "locked" in pc.ask(f"{WMFT} backup")
     assert "key not available" in pc.ask(f"touch {DATA}/stray")

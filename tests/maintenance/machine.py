@@ -18,6 +18,9 @@ SLOW_MOTION = bool(os.environ.get("WMFT_TEST_SLOW_MOTION"))
 _PROCESSOR = "-smp 1 -icount shift=0" if SLOW_MOTION else f"-smp {CPUS}"
 _LIMIT_S = 1800 if SLOW_MOTION else 600
 BOARD, OTHER_BOARD = "5d0c6c1e-8f3a-4b7d-9e21-7a4f0b93c1d2", "b7e4a920-16cd-4f58-a3b0-2c9d8e7f6a41"
+# The guest has only our own code, and emulating its mitigations is slow.
+KERNEL_OPTIONS = "root=/dev/vda rw console=ttyS0 systemd.debug_shell=ttyS1 mitigations=off"
+GRUB_IMAGE = "boot/grub/core.img"
 _KEY_NAMES = {":": "shift-semicolon", "-": "minus", " ": "spc"}
 
 
@@ -28,24 +31,25 @@ def _letters(text):
 class Machine:
     """It has no network. A root shell on its second serial port stands in for someone with a screwdriver."""
 
-    def __init__(self, work, board=BOARD, tpm=False):
+    def __init__(self, work, board=BOARD, tpm=False, grub=False):
         self._work = work
+        self._has_shell = False
         options = (
             f"-accel tcg -cpu Nehalem {_PROCESSOR} -m 3G -display none -vga std -nic none -device qemu-xhci "
             f"-audiodev wav,id=speaker,path={SOUND} -device intel-hda -device hda-output,audiodev=speaker "
             f"-drive file=disk.img,format=raw,if=virtio -serial file:console.log "
             f"-serial unix:shell,server=on,wait=off -monitor unix:monitor,server=on,wait=off "
-            f"-kernel tree/vmlinuz -initrd tree/initrd.img -uuid {board}"
+            f"-uuid {board}"
         )
         self._tpm = self._start_tpm(board) if tpm else None
         if tpm:
             options += " -chardev socket,id=tpm,path=tpm -tpmdev emulator,id=tpm,chardev=tpm"
             options += " -device tpm-tis,tpmdev=tpm"
-        # The guest has only our own code, and emulating its mitigations is slow.
-        kernel = "root=/dev/vda rw console=ttyS0 systemd.debug_shell=ttyS1 mitigations=off"
+        linux = ["tree/vmlinuz", "-initrd", "tree/initrd.img", "-append", KERNEL_OPTIONS]
+        kernel = [f"tree/{GRUB_IMAGE}"] if grub else linux
         for name in ("shell", "monitor"):
             (work / name).unlink(missing_ok=True)
-        self._qemu = subprocess.Popen(["qemu-system-x86_64", *options.split(), "-append", kernel], cwd=work)
+        self._qemu = subprocess.Popen(["qemu-system-x86_64", *options.split(), "-kernel", *kernel], cwd=work)
         self._shell, self._monitor = self._connect("shell"), self._connect("monitor")
 
     def _start_tpm(self, board):
@@ -73,6 +77,7 @@ class Machine:
         except BaseException:
             self.__exit__()
             raise
+        self._has_shell = True
         return self
 
     def __exit__(self, *_):
@@ -110,6 +115,8 @@ class Machine:
 
     def journal(self):
         """Emulation is too slow for sound without gaps, and ALSA reports each."""
+        if not self._has_shell:
+            return ""
         return self.ask("journalctl -b -u 'wmft-*' | grep -v underrun | tail -60")
 
     def _tell_qemu(self, command):
@@ -117,8 +124,9 @@ class Machine:
         self._read_until(self._monitor, b"VM status")
 
     def plug_in(self, image):
-        self._tell_qemu(f"drive_add 0 if=none,id=stick,format=raw,file={image}")
-        self._tell_qemu("device_add usb-storage,drive=stick")
+        name = f"stick-{uuid4().hex[:8]}"
+        self._tell_qemu(f"drive_add 0 if=none,id={name},format=raw,file={image}")
+        self._tell_qemu(f"device_add usb-storage,drive={name}")
 
     def press(self, keys):
         self._tell_qemu(f"sendkey {keys}")

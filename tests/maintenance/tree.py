@@ -6,8 +6,11 @@ import subprocess
 from tests.conftest import ROOT
 from tests.sensors.rigs.real_freenect import source_archive
 
-# With a time service and an SSH server, as Debian's own installer leaves a PC; and a printer to print to.
-SYSTEM = "linux-image-amd64 systemd-sysv udev dbus systemd-timesyncd openssh-server cups-ipp-utils"
+# With a time service, an SSH server and GRUB, as Debian's own installer leaves a PC; and a printer.
+SYSTEM = (
+    "linux-image-amd64 systemd-sysv udev dbus systemd-timesyncd openssh-server grub2-common grub-pc-bin "
+    "cups-ipp-utils"
+)
 BUNDLE = "/mnt"
 
 

@@ -1,8 +1,8 @@
 """The upgrade stage of boot.py: release 0.2.0's own updater takes a kiosk and a hub to this checkout.
 
-Each is installed by 0.2.0's installer, and holds what that release wrote: visits, ratings and a centre's own
-model. The update is full-size. Its wheels are unpacked before the boot, by 0.2.0's code, since that takes
-too long under emulation.
+Each is installed by 0.2.0's installer, and holds what that release wrote: visits, ratings and a model that it
+trained. The update is full-size, and comes on a stick. Its wheels are unpacked before the boot, by 0.2.0's
+code, since that takes too long under emulation.
 """
 
 import json
@@ -11,7 +11,10 @@ from contextlib import contextmanager
 
 from appliance.maintenance import package
 from tests.conftest import ROOT
-from tests.maintenance.encrypted import DATA, KIOSK, lengthen_limits
+from tests.formats.making import PASSPHRASE
+from tests.maintenance import boot_menu
+from tests.maintenance.encrypted import DATA, KIOSK, lengthen_limits, run_installer
+from tests.maintenance.encryption_cuts import recovery_key
 from tests.maintenance.first_day import WMFT
 from tests.maintenance.machine import Machine
 from tests.maintenance.tree import BUNDLE, inside, installer, run
@@ -21,7 +24,9 @@ STORED = ROOT / "tests/formats/released" / OLD
 KNOWN = json.loads((STORED / "known.json").read_text(encoding="utf-8"))
 UNITS = {"kiosk": KIOSK, "hub": "wmft-hub.service"}
 SYNC = {"kiosk": "sync usb", "hub": "hub import"}
-UPDATE, STICK = "/opt/new.wmft-update", "/media/wmft-sda"
+UPDATE, STICK = "/tmp/new.wmft-update", "/media/wmft-sda"
+FILE_HASHES = f"cd {DATA}; find models videos -type f | sort | xargs sha256sum"
+IN_RELEASE = "runuser -u wmft -- /opt/wmft/releases/$(cat /opt/wmft/current)/bin/python -I"
 UNPACK = f"""
 from pathlib import Path
 from appliance.upkeep import installation, package
@@ -29,6 +34,33 @@ home, update = installation.Installation(Path("/opt/wmft")), Path("{UPDATE}")
 manifest = package.read_manifest(update, home.key)
 home.add(manifest.version, package.checked_wheels(update, manifest))
 home.write(f"releases/{{manifest.version}}/{{installation.BUILT}}", manifest.model_dump_json())
+"""
+# A task that was too hard and an alarm, neither of which 0.2.0 knows.
+NEW_VISIT = f"""
+from pathlib import Path
+from appliance.motion.recording import SensorKind
+from appliance.protocol.tasks import Arm
+from appliance.records import alarms, kinds, people, visits
+from appliance.records.store import Store
+with Store.open(Path("{DATA}")) as store:
+    person, plan = people.everyone(store)[0], kinds.Plan("short", (Arm.LEFT,))
+    visit = visits.begin_visit(store, person, plan, SensorKind.KINECT2, origin=kinds.Origin.SIMULATED)
+    visits.save_trial(store, visit, kinds.Trial(8, Arm.LEFT, skipped=kinds.Skip.TOO_HARD))
+    alarms.raise_alarm(store, visit, kinds.Cause.SPEECH)
+print(visit)
+"""
+# Prints the pages that its arguments name, as the therapist sees them.
+BROWSE = f"""
+import re, ssl, sys, urllib.parse, urllib.request as web
+tls = web.HTTPSHandler(context=ssl._create_unverified_context())
+browser = web.build_opener(web.HTTPCookieProcessor(), tls)
+def page(path, **form):
+    fields = urllib.parse.urlencode(form).encode() or None
+    return browser.open("https://127.0.0.1:8443" + path, fields).read().decode()
+token = re.search('name="token" value="(.*?)"', page("/sign-in"))[1]
+page("/sign-in", name="simulated", password={PASSPHRASE!r}, token=token)
+for path in sys.argv[1:]:
+    print(*re.sub("<.*?>", " ", page(path), flags=re.DOTALL).split())
 """
 
 
@@ -39,7 +71,8 @@ def make_old_bundle(top):
     run("bash", source / "provisioning/debian/bundle.sh", top / "old-bundle")
 
 
-def install_old(top, role, update):
+def install_old(top, role):
+    """Returns a folder with the installed system's tree."""
     work = top / f"old-{role}"
     tree, data = work / "tree", work / "tree" / DATA.lstrip("/")
     shutil.rmtree(work, ignore_errors=True)
@@ -51,8 +84,11 @@ def install_old(top, role, update):
     owner = data.stat()
     run("cp", "-r", "-T", STORED / role, data)
     run("chown", "-R", f"{owner.st_uid}:{owner.st_gid}", data)
-    run("install", "-m", "644", update, f"{tree}{UPDATE}")
-    inside(tree, "runuser", "-u", "wmft", "--", f"/opt/wmft/releases/{OLD}/bin/python", "-I", "-c", UNPACK)
+    if role == "hub":
+        shutil.copytree(STORED / "kiosk/models" / KNOWN["model"], tree / "tmp/model")
+        inside(tree, WMFT, "model", "install", "/tmp/model")
+        inside(tree, WMFT, "hub", "release", "model")
+        boot_menu.install_grub(tree)
     (tree / "etc/default/wmft").write_text("WESTON_OPTIONS=--use-pixman\n")
     lengthen_limits(tree, UNITS[role])
     for timer in tree.glob("etc/systemd/system/timers.target.wants/wmft-*"):
@@ -60,23 +96,43 @@ def install_old(top, role, update):
     return work
 
 
-class Site:
-    """A kiosk and a hub as 0.2.0 left them, and the stick that goes between them."""
+def bring_update(top, tree, update):
+    """Unpack the update, and lay the new bundle and this stage's scripts on the disk."""
+    run("install", "-m", "644", update, f"{tree}{UPDATE}")
+    inside(tree, "runuser", "-u", "wmft", "--", f"/opt/wmft/releases/{OLD}/bin/python", "-I", "-c", UNPACK)
+    run("rm", "-r", f"{tree}{UPDATE}", f"{tree}{BUNDLE}")
+    run("cp", "-a", top / "bundle", f"{tree}{BUNDLE}")
+    (tree / "opt/new_visit.py").write_text(NEW_VISIT, encoding="utf-8")
+    (tree / "opt/browse.py").write_text(BROWSE, encoding="utf-8")
 
-    def __init__(self, works, query):
-        self._works, self._query = works, query
-        self._stick = works["hub"] / "stick.img"
-        self._stick.unlink(missing_ok=True)
-        run("mkfs.vfat", "-F", "32", "-C", self._stick, 100_000)
-        for work in works.values():
-            (work / "disk.img").unlink(missing_ok=True)
-            run("mkfs.ext4", "-q", "-d", work / "tree", work / "disk.img", "10G")
+
+def make_stick(image, *files):
+    image.unlink(missing_ok=True)
+    run("mkfs.vfat", "-F", "32", "-C", image, 500_000)
+    for file in files:
+        run("mcopy", "-s", "-i", image, file, "::")
+    return image
+
+
+class Site:
+    """A kiosk and a hub as 0.2.0 left them, the stick that goes between them, and one with the update."""
+
+    def __init__(self, top, update, query):
+        self._top, self._query = top, query
+        self._stick = make_stick(top / "sync.img", STORED / "to-hub/wmft-sync")
+        self._update = make_stick(top / "update.img", update)
+        for role in UNITS:
+            (disk := self.folder(role) / "disk.img").unlink(missing_ok=True)
+            run("mkfs.ext4", "-q", "-d", disk.with_name("tree"), disk, "6G")
+
+    def folder(self, role):
+        return self._top / f"old-{role}"
 
     @contextmanager
     def at(self, role):
-        with Machine(self._works[role]) as pc:
-            pc.until("systemctl is-system-running | grep -qv initializing")
-            pc.ask(f"systemctl stop {UNITS[role]}")  # it would take most of the processor
+        with Machine(self.folder(role), tpm=True) as pc:
+            pc.until(f"systemctl is-active {UNITS[role]}", 1200)
+            pc.ask(f"systemctl stop {KIOSK}")  # its drawing would take most of the processor
             pc.plug_in(self._stick)
             pc.until(f"grep -q {STICK} /proc/mounts")
             yield pc
@@ -85,47 +141,70 @@ class Site:
     def syncs(self, pc, role):
         said = pc.ask(f"{WMFT} {SYNC[role]} {STICK} && echo succeeded")
         assert said.endswith("succeeded"), said
-        if role == "hub":
-            assert KNOWN["visit_on_its_way"] in pc.ask(self._query("SELECT id FROM visits"))
+        return said
 
     def updates(self, pc, role):
         """Everything is then still there, and is read whole by the new release."""
-        pc.ask(f"systemd-run sh -c '{WMFT} update apply {UPDATE} >/run/update.txt 2>&1; touch /run/updated'")
-        pc.until("test -e /run/updated", 3600)
-        assert "Updated to" in (said := pc.ask("cat /run/update.txt")), f"{said}\n{pc.journal()}"
-        assert pc.ask(f"systemctl is-active {UNITS[role]}; systemctl stop {UNITS[role]}") == "active"
-        readable = set(pc.ask(self._query("SELECT hash FROM records WHERE readable")).split())
-        assert readable >= {record["hash"] for record in KNOWN[role]["records"].values()}
-        files = [path.relative_to(STORED / role) for path in (STORED / role).glob("[mv]*/*/*")]
-        assert files and pc.ask(f"cd {DATA}; ls {' '.join(map(str, files))} >/dev/null") == ""
+        pc.until("[ $(systemctl is-active wmft-update) != activating ]")
+        records = set(pc.ask(self._query("SELECT hash FROM records")).split())
+        files = pc.ask(FILE_HASHES)
+        assert records >= {record["hash"] for record in KNOWN[role]["records"].values()}
+        assert ".mp4" in files and KNOWN["model"] in files, files
+        pc.plug_in(self._update)
+        pc.until("test -s /opt/wmft/history", 2400)
+        assert f"updated from {OLD}" in pc.ask("cat /opt/wmft/history"), pc.journal()
+        assert pc.ask(f"systemctl is-active {UNITS[role]}") == "active"
+        if role == "kiosk":
+            pc.screenshot("updated.png")
+            pc.ask(f"systemctl stop {KIOSK}")
+        assert set(pc.ask(self._query("SELECT hash FROM records WHERE readable")).split()) >= records
+        assert pc.ask(FILE_HASHES) == files
         said = pc.ask(f"{WMFT} export csv --origin simulated --out /tmp/out && cat /tmp/out/ratings.csv")
-        assert "Wrote" in said and (role == "kiosk" or KNOWN["rated_visit"] in said), said
-        print(f"The {role} updates from {OLD}, with its records, videos and models whole.")
+        assert "Wrote" in said and KNOWN["rated_visit"] in said, said
+        print(f"The {role} updates from {OLD}, with its {len(records)} records, video and model whole.")
+
+
+def browse(pc, *paths):
+    return pc.ask(f"python3 /opt/browse.py {' '.join(paths)}")
+
+
+def kiosk_first(site):
+    with site.at("kiosk") as pc:
+        site.updates(pc, "kiosk")
+        visit = pc.ask(f"{IN_RELEASE} /opt/new_visit.py")
+        site.syncs(pc, "kiosk")
+    with site.at("hub") as pc:
+        site.syncs(pc, "hub")
+        site.updates(pc, "hub")
+        assert "speech" in (seen := browse(pc, "/queue")).lower(), seen
+        assert "too hard" in (seen := browse(pc, f"/visits/{visit}")).lower(), seen
+    print("With the kiosk first, the old hub takes its newer records, and shows them once it is updated.")
+
+
+def hub_first(site):
+    with site.at("hub") as pc:
+        site.updates(pc, "hub")
+        site.syncs(pc, "hub")
+        key = recovery_key(run_installer(pc, "hub"))
+    with boot_menu.is_locked(site.folder("hub"), key) as pc:
+        pc.until(f"systemctl is-active {UNITS['hub']}", 1200)
+        assert "Hand to table" in (seen := browse(pc, f"/visits/{KNOWN['visit_on_its_way']}")), seen
+    print("The new installer then encrypts the hub, which unlocks by itself and shows its visits.")
+    with site.at("kiosk") as pc:
+        said = site.syncs(pc, "kiosk")
+        assert "Receipts came" in said and "Installed the model" in said, said
+        site.updates(pc, "kiosk")
+    print(f"With the hub first, a kiosk on {OLD} goes on syncing with it.")
 
 
 def try_upgrade(top, query):
     """`query` turns SQL into a command that prints its first column."""
     if not (top / "old-bundle").exists():
         make_old_bundle(top)
-    update = package.pack(top / "bundle/wheels", top / "update.key", top)
-    works = {role: install_old(top, role, update) for role in UNITS}
-
-    site = Site(works, query)
-    with site.at("kiosk") as pc:
-        site.updates(pc, "kiosk")
-        site.syncs(pc, "kiosk")
-    with site.at("hub") as pc:
-        site.syncs(pc, "hub")
-        site.updates(pc, "hub")
-    print(f"With the kiosk first, a hub on {OLD} takes its visits.")
-
-    site = Site(works, query)
-    with site.at("kiosk") as pc:
-        site.syncs(pc, "kiosk")
-    with site.at("hub") as pc:
-        site.updates(pc, "hub")
-        site.syncs(pc, "hub")
-    with site.at("kiosk") as pc:
-        site.syncs(pc, "kiosk")
-        site.updates(pc, "kiosk")
-    print(f"With the hub first, a kiosk on {OLD} goes on syncing with it.")
+    shutil.rmtree(top / "packed", ignore_errors=True)
+    (top / "packed").mkdir()
+    update = package.pack(top / "bundle/wheels", top / "update.key", top / "packed")
+    for role in UNITS:
+        bring_update(top, install_old(top, role) / "tree", update)
+    kiosk_first(Site(top, update, query))
+    hub_first(Site(top, update, query))
