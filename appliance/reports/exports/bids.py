@@ -19,7 +19,7 @@ from appliance.records.stored_visit import StoredTrial
 from appliance.records.visits import load_recording
 from appliance.reports.exports import trc
 from appliance.reports.exports.exported_people import ExportedPeople, ExportedPerson
-from appliance.reports.exports.rows import Row, detail_rows, summary_rows
+from appliance.reports.exports.rows import Row, person_row, trial_row, visit_row
 from appliance.reports.exports.tidy import ABOUT, COLUMNS
 from appliance.results.visit import VisitResult
 
@@ -88,43 +88,40 @@ def write_bids(store: Store, people: ExportedPeople, out: Path) -> None:
 def _write_person(store: Store, person: ExportedPerson, out: Path) -> Row | None:
     """Write a person's sessions, and return their row of participants.tsv; None if they have no skeleton."""
     subject = _label("sub", person.id)
-    summary = list(summary_rows(person))
-    visit_rows = {row["visit_id"]: row for table, row in summary if table == "visits"}
-    trial_rows = {row["trial_id"]: row for table, row in detail_rows(person) if table == "trials"}
     sessions = []
     years = []
     for visit in person.visits:
         session = _label("ses", visit.id)
-        if _write_session(store, visit, out / subject / session, trial_rows):
-            row = visit_rows[visit.id]
+        if _write_session(store, visit, out / subject / session):
+            row = visit_row(person.id, visit)
             sessions.append(row | {"session_id": session, "acq_time": row["started_at"]})
             years.append(visit.visit.day.year)
     if not sessions:
         return None
     _write_table(out / subject / f"{subject}_sessions.tsv", ("session_id", "acq_time", *_SESSIONS), sessions)
     details = person.details
-    return summary[0][1] | {
+    return person_row(person) | {
         "participant_id": subject,
         "age": details.birth_year and min(years[0] - details.birth_year, OLDEST_YEARS),
         "handedness": "ambidextrous" if details.handedness == "both" else details.handedness,
     }
 
 
-def _write_session(store: Store, visit: VisitResult, folder: Path, trial_rows: dict[str, Row]) -> bool:
+def _write_session(store: Store, visit: VisitResult, folder: Path) -> bool:
     """Write a visit's runs and their list. Return False if it has no skeleton."""
     prefix = f"{folder.parent.name}_{folder.name}"
     runs: Counter[str] = Counter()
     scans = []
     for trial in visit.trials:
         recording = load_recording(store, trial.id)
-        if not recording or trial.id not in trial_rows:
+        if not recording:
             continue
         system = recording.sensor.replace("_", "")
         kind = f"{prefix}_task-wmft{trial.trial.task:02}_tracksys-{system}_acq-{trial.trial.arm}"
         runs[kind] += 1
         stem = f"{kind}_run-{runs[kind]}"
         _write_run(folder / "motion", stem, trial, recording)
-        scans.append(trial_rows[trial.id] | {"filename": f"motion/{stem}_motion.tsv"})
+        scans.append(trial_row(trial, visit.trial_z(trial)) | {"filename": f"motion/{stem}_motion.tsv"})
     if scans:
         _write_table(folder / f"{prefix}_scans.tsv", ("filename", *_SCANS), scans)
     return bool(scans)

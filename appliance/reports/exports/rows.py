@@ -26,9 +26,9 @@ _TIME_BASES = {True: "performance", False: "movement", None: None}  # by whether
 
 def summary_rows(person: ExportedPerson) -> Iterator[tuple[str, Row]]:
     """Yield a person's rows of the people, visits, totals and tasks tables, each with its table's name."""
-    yield "people", _person_row(person)
+    yield "people", person_row(person)
     for result in person.visits:
-        visit = _visit_row(person.id, result)
+        visit = visit_row(person.id, result)
         yield "visits", visit
         for arm in result.arms:
             zs = result.task_zs(arm)
@@ -50,7 +50,7 @@ def detail_rows(person: ExportedPerson) -> Iterator[tuple[str, Row]]:
         for arm in result.arms:
             for task in result.tasks(arm).values():
                 for trial in task.trials:
-                    yield "trials", visit | _trial_row(trial, result.trial_z(trial))
+                    yield "trials", visit | trial_row(trial, result.trial_z(trial))
                 for rating in _rating_rows(task):
                     yield "ratings", visit | rating
         for note in result.notes:
@@ -75,14 +75,16 @@ def feature_rows(person: ExportedPerson) -> list[tuple[str, str, float | None, f
     return rows
 
 
-def _person_row(person: ExportedPerson) -> Row:
+def person_row(person: ExportedPerson) -> Row:
+    """Return a row of the people table."""
     details = person.details
     year, month = map(int, details.stroke_month.split("-")) if details.stroke_month else (None, None)
     code = format_code(details.code).strip()
     return vars(details) | {"person_id": person.id, "code": code, "stroke_year": year, "stroke_month": month}
 
 
-def _visit_row(person_id: str, result: VisitResult) -> Row:
+def visit_row(person_id: str, result: VisitResult) -> Row:
+    """Return a row of the visits table."""
     visit = result.visit
     alarm = max(alarms_in(result), key=lambda each: not each.mistaken, default=None)
     return {
@@ -170,7 +172,8 @@ def _task_row(task: TaskResult, z: TaskZ | None) -> Row:
     }
 
 
-def _trial_row(stored: StoredTrial, z: TrialZ) -> Row:
+def trial_row(stored: StoredTrial, z: TrialZ) -> Row:
+    """Return a row of the trials table, without the columns of its visit."""
     trial = stored.trial
     left_out = stored.left_out
     score = vars(stored.score) if stored.score and not left_out else _NO_SCORE
