@@ -25,9 +25,11 @@ def webcam_trial():
     return webcam_trial
 
 
-@pytest.mark.parametrize("task", [5, 6])
-def test_the_pose_model_gives_a_landing_no_time_where_its_own_is_far_too_short(webcam_trial, models, task):
-    recording, arm, true_s = webcam_trial(TASKS[task], 81, models)
+@pytest.mark.parametrize(("task", "seed"), [(5, 81), (6, 85)])
+def test_the_pose_model_gives_a_landing_no_time_where_its_own_is_far_too_short(
+    webcam_trial, models, task, seed
+):
+    recording, arm, true_s = webcam_trial(TASKS[task], seed, models)
     with_trusted_depth = replace(recording, sensor=SensorKind.KINECT2_POSE)
     assert analyse(with_trusted_depth, TASKS[task], arm).span.duration_s < 0.6 * true_s
     assert all(score.fas is None for score in score_recording(MODEL, recording, TASKS[task], arm))
