@@ -3,7 +3,7 @@
     python -m tests.benchmarks.commands [WORD ...] [--keep DIR] [--limit SECONDS]
 
 Words choose the commands that hold them. The stores are those of `hub_pages`, with 12 and 10,000 visits.
-Commands that wait on a device or a person are left out. Linux only.
+Commands that need a device, a person or a damaged store are left out. Linux only.
 """
 
 import argparse
@@ -51,7 +51,6 @@ WITH_INPUT = (
     *(f"export {kind} --out {{out}}" for kind in ("csv", "redcap", "fhir", "trc", "bids")),
     "model rescore",
     "backup",
-    "restore",
     "erase {code} --yes",
 )
 
