@@ -84,7 +84,9 @@ def install_old(top, role):
     owner = data.stat()
     run("cp", "-r", "-T", STORED / role, data)
     run("chown", "-R", f"{owner.st_uid}:{owner.st_gid}", data)
-    if role == "hub":
+    if role == "kiosk":  # without a Kinect's driver, which 0.2.0 left to the admin, it needs another sensor
+        inside(tree, "sed", "-i", 's/"kinect"/"camera"/', f"{DATA}/settings.toml")
+    else:
         shutil.copytree(STORED / "kiosk/models" / KNOWN["model"], tree / "tmp/model")
         inside(tree, WMFT, "model", "install", "/tmp/model")
         inside(tree, WMFT, "hub", "release", "model")
@@ -190,6 +192,10 @@ def hub_first(site):
         pc.until(f"systemctl is-active {UNITS['hub']}", 1200)
         assert "Hand to table" in (seen := browse(pc, f"/visits/{KNOWN['visit_on_its_way']}")), seen
     print("The new installer then encrypts the hub, which unlocks by itself and shows its visits.")
+    old_kiosk_follows(site)
+
+
+def old_kiosk_follows(site):
     with site.at("kiosk") as pc:
         said = site.syncs(pc, "kiosk")
         assert "Receipts came" in said and "Installed the model" in said, said
