@@ -259,7 +259,7 @@ def _end_rule_words(score: Score) -> str:
         if score.timed_by is TimedBy.TABLE
         else "timed by the skeleton"
     )
-    doubt = score.table_doubt and f"no verdict from the table, since {score.table_doubt}"
+    doubt = score.table_doubt and f"not settled by the table, since {score.table_doubt}"
     return "; ".join(filter(None, (rule if score.status is Status.DONE else "", doubt)))
 
 

@@ -64,7 +64,7 @@ def score_recording(model: Model, recording: Recording, task: Task, arm: Arm) ->
 def _score_part_of_file(model: Model, judged: JudgedAttempt) -> Score:
     analysis = judged.analysis
     watch = watch_recording(analysis.recording, analysis.task, analysis.arm, _FROM_FILE)
-    return _with_hand(_score_with_table(model, judged, _FROM_FILE, watch.verdict), analysis, watch)
+    return _with_table_notes(_score_with_table(model, judged, _FROM_FILE, watch.verdict), analysis, watch)
 
 
 def score_trial(
@@ -76,7 +76,7 @@ def score_trial(
     """
     analysis = analyse_attempt(recording, task, arm, attempt)
     watch = watch_recording(recording, task, arm, attempt)
-    score = _with_hand(_score_whole_trial(model, analysis, attempt, watch.verdict), analysis, watch)
+    score = _with_table_notes(_score_whole_trial(model, analysis, attempt, watch.verdict), analysis, watch)
     return _unless_head_on(model, score, analysis, attempt)
 
 
@@ -116,8 +116,6 @@ def _score_with_table(model: Model, judged: JudgedAttempt, attempt: Attempt, tab
     if table.seen is Seen.NOT_DONE and score.status is not Status.UNABLE and not analysis.problem:
         said = f"the task was taken for done, but {table.why}"
         return _unscored(model, analysis, said if attempt.completed else table.why)
-    if table.seen in (Seen.UNSURE, Seen.UNSEEN):
-        return replace(score, table_doubt=table.why)
     return score
 
 
@@ -152,8 +150,10 @@ def _timed_by_table(score: Score, end_s: float | None, attempt: Attempt) -> Scor
     )
 
 
-def _with_hand(score: Score, analysis: Analysis, watch: TableWatch) -> Score:
-    """Add the hand's measures, and any reason that they give. They do not move the FAS."""
+def _with_table_notes(score: Score, analysis: Analysis, watch: TableWatch) -> Score:
+    """Add the table's doubt, the hand's measures, and any reason that those give. None moves the FAS."""
+    if watch.verdict.seen is not Seen.NOT_DONE:
+        score = replace(score, table_doubt=watch.verdict.why)
     track = analysis.recording.table
     if track is None or score.onset_s is None:
         return score

@@ -53,7 +53,7 @@ class Score:
     performance_time_s: float | None = None  # only with a go cue; 120 when unable
     time_approximate: bool = False  # this task's end was not seen
     timed_by: TimedBy = TimedBy.SKELETON
-    table_doubt: str = ""  # why the table did not settle whether the task was done; empty if it did
+    table_doubt: str = ""  # why the table did not settle whether or when the task was done; empty if it did
     features: dict[str, float | None] = field(default_factory=dict)
     hand: dict[str, float] = field(default_factory=dict)  # those of `measure_hand` that were seen
     reasons: tuple[str, ...] = ()  # up to three, for a therapist

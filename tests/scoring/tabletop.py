@@ -17,7 +17,7 @@ from appliance.simulation.performance import perform
 from appliance.simulation.sightings import sighting_of
 from appliance.simulation.tabletop import Tabletop
 
-HOLD_S = 1.3
+HOLD_S = 1.8
 
 
 @dataclass(frozen=True)

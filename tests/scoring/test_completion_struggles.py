@@ -9,8 +9,8 @@ from appliance.kiosk.watch.table import LiveTable
 from appliance.motion.hand_measures import place_fingers
 from appliance.motion.recording import Recording, SensorKind
 from appliance.motion.skeleton import ARMS, Joint
-from appliance.motion.table import Patch, TableTrack
-from appliance.scoring.completion.verdict import Hands, Seen
+from appliance.motion.table import Landmark, Patch, TableTrack
+from appliance.scoring.completion.verdict import Hands, Seen, TableVerdict
 from appliance.scoring.completion.watch import TableWatch, frames_of
 from appliance.simulation.failures import Failure
 from tests.scoring.tabletop import on_table
@@ -23,7 +23,11 @@ def stalled(attempt, at_s, seconds):
     at = np.searchsorted(table.times_s, at_s)
     rows = np.r_[:at, [at] * round(15 * seconds), at : len(table.times_s)]
     times_s = (table.times_s[0] + np.arange(len(rows)) / 15).round(4)
-    longer = Recording.of(times_s, recording.positions_m[2 * rows], sensor=recording.sensor)
+    longer = Recording.of(
+        times_s,
+        recording.positions_m[np.searchsorted(recording.times_s, table.times_s[rows])],
+        sensor=recording.sensor,
+    )
     track = TableTrack(times_s, tuple(table.sightings[row] for row in rows))
     return replace(attempt, recording=replace(longer, table=track), end_s=attempt.end_s + seconds)
 
@@ -151,3 +155,66 @@ def test_a_can_is_followed_in_front_of_green_clothes_and_a_cuff_is_not_the_can()
     mimed = on_table(8, failure=Failure.NO_GRASP)
     gone = mimed.seen(lambda time_s, seen: replace(seen, patches=()) if time_s > 1.2 else seen)
     assert with_green(gone, wrist).verdict.seen is Seen.UNSEEN
+
+
+@pytest.mark.parametrize("number", [4, 11, 13])
+def test_props_that_are_uncovered_long_after_the_end_do_not_time_it(number):
+    quick = on_table(number)
+    hidden_s = (quick.end_s - 0.2, quick.end_s + 5)
+    attempt = stalled(quick, quick.end_s + 1.2, 6).seen(
+        lambda time_s, seen: replace(seen, patches=()) if hidden_s[0] < time_s < hidden_s[1] else seen
+    )
+    assert attempt.verdict == TableVerdict(Seen.DONE, "the task's end was hidden")
+
+
+def test_a_basket_that_pauses_in_the_air_is_timed_when_it_stands():
+    quick = on_table(15)
+    attempt = stalled(stalled(quick, quick.end_s + 1, 2), quick.end_s - 0.4, 1.2)
+    assert attempt.verdict.end_s == pytest.approx(quick.end_s + 1.2, abs=0.25)
+
+
+@pytest.mark.parametrize("number", [3, 4, 7])
+def test_without_depth_a_line_is_timed_but_asked_about(number):
+    attempt = on_table(number, sensor=SensorKind.CAMERA)
+    assert attempt.verdict.seen is Seen.UNSURE
+    assert attempt.verdict.end_s == pytest.approx(attempt.end_s, abs=0.25)
+
+
+def test_a_fist_that_may_have_opened_does_not_put_the_thumb_past_the_line():
+    def opening(time_s, seen):
+        thumb_m = seen.mat.at_height(seen.hand.rays[Landmark.THUMB_TIP], 0.03)[1]
+        if time_s < 0.3:
+            return replace(seen, fingertips_m=thumb_m + 0.01)
+        return replace(seen, hand=None, fingertips_m=min(thumb_m, 0.35) + 0.08)
+
+    assert on_table(3).seen(opening).verdict.seen is Seen.UNSURE
+
+
+def test_a_hole_in_depth_does_not_bring_a_can_to_the_lips():
+    quick = on_table(8)
+
+    def held_out(time_s, seen):
+        nearer_m = np.nan if 0 < quick.end_s - time_s < 0.3 else 0.3 * (time_s > quick.end_s - 1.2)
+        return replace(seen, patches=tuple(replace(p, depth_m=p.depth_m - nearer_m) for p in seen.patches))
+
+    assert quick.seen(held_out).verdict.seen is not Seen.DONE
+
+
+@pytest.mark.parametrize(
+    ("number", "failure", "hands"), [(11, Failure.OTHER_HAND, Hands.OTHER), (14, None, Hands.TESTED)]
+)
+def test_an_other_hand_that_is_untracked_now_and_then_changes_nothing(number, failure, hands):
+    attempt = on_table(number, failure=failure)
+    times_s = attempt.recording.times_s
+    joints_m = attempt.recording.positions_m.copy()
+    joints_m[np.ix_((times_s < 0.05) | (times_s % 0.5 < 0.1), list(ARMS[attempt.arm.other]))] = np.nan
+    assert with_joints(attempt, joints_m).verdict.hands is hands
+
+
+def test_a_pause_on_the_way_is_not_the_landing_once_the_fingers_are_lost():
+    quick = on_table(6)
+    pause_s = quick.end_s - 0.5
+    attempt = stalled(quick, pause_s, 0.8).seen(
+        lambda time_s, seen: replace(seen, hand=None) if time_s > pause_s + 0.8 else seen
+    )
+    assert attempt.verdict.end_s is None

@@ -110,8 +110,7 @@ class Attempting(PatientStage):
         watch = self._watch
         seen = context.sensor_runs and context.sees_patient and context.scene.unbroken_since_s <= self._go_s
         if not seen or now_s - self._go_s >= TIME_LIMIT_S:
-            on_table = self._table.watch.verdict.seen in (Seen.DONE, Seen.UNSURE)
-            if watch.awaits_only_the_answer or (seen and (on_table or watch.verdict is AttemptState.UNSURE)):
+            if watch.awaits_only_the_answer or (seen and self._may_be_done):
                 return self._last_question()
             if seen:
                 return self._out_of_time(self._cut_at(now_s))
@@ -133,6 +132,13 @@ class Attempting(PatientStage):
         if self._watch.verdict is AttemptState.UNSURE:
             self._context.await_answer(self._visit, self._possible_cuts()[-1])
         return self._transitions.next_trial
+
+    @property
+    def _may_be_done(self) -> bool:
+        """True unless the table or the skeleton shows that the task is unfinished."""
+        on_table = self._table.watch.verdict.seen
+        unseen = on_table is Seen.UNSEEN and self._watch.moved and not self._step.task.seen
+        return unseen or on_table in (Seen.DONE, Seen.UNSURE) or self._watch.verdict is AttemptState.UNSURE
 
     def _ended_on_table(self, recorded: RecordedAttempt) -> Stage:
         """Handle an attempt whose end rule the table has met, though perhaps with a doubt."""

@@ -13,7 +13,7 @@ from appliance.protocol.tasks import Direction
 from appliance.scoring.completion.moment import Moment, gap, joined, overhang, shift
 from appliance.scoring.completion.reaching import LINE_DOUBT_M
 from appliance.scoring.completion.rule import AT_REST_M, SPECK_SHARE, Crossing, Hold, RestTimer, Rule, Setting
-from appliance.scoring.completion.verdict import TableVerdict, done, not_done, unseen, unsure
+from appliance.scoring.completion.verdict import TableVerdict, done, not_done, unseen, unsure, untimed
 
 IN_HAND_M = 0.13  # from the skeleton's hand, across the picture
 _LARGEST_SHARE = 4.0  # of its area at the start; a prop grows as it turns and comes nearer
@@ -114,6 +114,7 @@ class WeightPastLine(OneProp):
 
     def __init__(self, setting: Setting) -> None:
         super().__init__(setting)
+        self._raised = Hold(0.1)
         self._was_raised = False
         self._crossing = Crossing()
 
@@ -125,12 +126,18 @@ class WeightPastLine(OneProp):
             past_m = NEAR_LINE_M - ys_m.min() if pulled else ys_m.max() - FAR_LINE_M
             if math.isfinite(past_m):
                 self._crossing.update(moment.time_s, past_m)
-        return None if self._crossing.time_s is None else done(self._crossing.time_s)
+        crossed_s = self._crossing.time_s
+        if crossed_s is None:
+            return None
+        verdict = unsure(crossed_s, "the weight left the table") if self._was_raised else done(crossed_s)
+        if not self.setting.has_depth:
+            verdict = unsure(crossed_s, "without depth, a raised weight looks to be past the line")
+        return untimed(verdict) if self._crossing.unread_s > _HIDDEN_S else verdict
 
     def _is_raised(self, moment: Moment, patch: Patch) -> bool:
         """True if depth shows the weight in the air, where it looks further on than it is."""
         raised = bool(moment.mat.at_depth(patch.centre, patch.depth_m)[2] > self._RAISED_M)
-        self._was_raised |= raised
+        self._was_raised |= self._raised.update(moment.time_s, raised)
         return raised
 
     def _short(self) -> TableVerdict:
@@ -245,6 +252,7 @@ class OffTheTable(Lifted):
     seen to rise in them, they stay high, and it is not back on the table.
     """
 
+    times_hidden_props = True
     _HIGH_M = 0.09
     _HELD_S = 0.5
     _HELD_LOW_M = 0.035
@@ -349,9 +357,9 @@ class CanAtLips(Lifted):
     def _approach(self, moment: Moment, patch: Patch) -> None:
         mouth_m = moment.joints_m[Joint.Head] + moment.mat.axes @ self._MOUTH_FROM_HEAD_M
         gap_m = gap(rays_of(mouth_m), patch) * mouth_m[2]
-        far_in_front = mouth_m[2] - patch.depth_m > self._IN_FRONT_M  # False without depth
+        as_deep = mouth_m[2] - patch.depth_m < self._IN_FRONT_M or not self.setting.has_depth
         self._least_gap_m = min(self._least_gap_m, gap_m)
-        near = self._near.update(moment.time_s, gap_m < self._AT_LIPS_M and not far_in_front)
+        near = self._near.update(moment.time_s, gap_m < self._AT_LIPS_M and as_deep)
         if near and not self._was_near:  # the head may have come to the can, long after the can last rose
             self._was_near = True
             self._arrived_s = max(self._arrived_s, self._near.since_s)
@@ -371,7 +379,11 @@ class BasketSetDown(OneProp):
 
     _OUT_M = 0.33  # nearer than this, it is not over the side table
     _NOT_OUT_M = 0.25
-    _STANDS_S = 0.8  # nobody holds a loaded basket this still for this long
+    _STANDS_S = 0.8
+    # Slow people pause for longer: in the hand, it must be still for this share of the time so far.
+    _HELD_SHARE = 0.6
+    _LONGEST_HELD_S = 2.5
+    _LET_GO_M = 0.22  # from the basket's wall, which is all that is green
 
     def __init__(self, setting: Setting) -> None:
         super().__init__(setting)
@@ -390,7 +402,11 @@ class BasketSetDown(OneProp):
         if not self._out.update(moment.time_s, out_m > self._OUT_M and z_m > 0):
             return None
         since_s = self._rest.since_s()
-        return done(since_s) if moment.time_s - since_s >= self._STANDS_S else None
+        held_s = min(self._HELD_SHARE * (since_s - self.setting.start.time_s), self._LONGEST_HELD_S)
+        let_go = gap(rays_of(moment.grip_m(self.setting.arm)), patch) * self.range_m > self._LET_GO_M
+        return (
+            done(since_s) if moment.time_s - since_s >= max(self._STANDS_S, 0 if let_go else held_s) else None
+        )
 
     def _short(self) -> TableVerdict:
         if self._furthest_m < self._NOT_OUT_M:

@@ -212,9 +212,13 @@ class FoldedTwice(EndState):
         self._size_m = np.ptp(setting.start.mat.at_height(setting.places[0].outline)[:, :2], axis=0)
         self._once = Hold(0.1)
         self._folded_once = False
-        self._hands_x_m: list[list[float]] = []  # across the mat since the first fold: tested, other
+        # The least and the most X on the mat since the first fold, of the tested hand and of the other.
+        self._least_m = self._most_m = np.full(2, np.nan)
+        self._folded: TableVerdict | None = None
 
     def read(self, moment: Moment) -> TableVerdict:
+        if self._folded:
+            return self._folded
         patches = moment.over_mat(Colour.GREEN, self._speck / 8)
         towel = joined(patches)
         if not towel:
@@ -226,13 +230,15 @@ class FoldedTwice(EndState):
         self._folded_once |= self._once.update(moment.time_s, width > self._WHOLE and low < depth < high)
         if self._folded_once:
             hands_m = np.array([moment.grip_m(arm) for arm in (self.setting.arm, self.setting.arm.other)])
-            self._hands_x_m.append(moment.mat.to_mat(hands_m)[:, 0].tolist())
+            across_m = moment.mat.to_mat(hands_m)[:, 0]
+            self._least_m, self._most_m = np.fmin(self._least_m, across_m), np.fmax(self._most_m, across_m)
         square = polygon_area(corners_m) > self._SQUARENESS * size_m.prod()
         # The second fold stands proud, and so seems deeper than it is.
         quartered = low < width < high and low < depth < self._WHOLE and square
         end_s = self._settled_s(moment, patches, arranged=quartered and self._folded_once)
         if end_s is not None:
-            return self._by_which_hand(end_s)
+            self._folded = self._by_which_hand(end_s)
+            return self._folded
         if width > self._WHOLE:
             return not_done("the towel was folded once only" if depth < high else "the towel was not folded")
         if depth > self._WHOLE or not (square or self._folded_once):
@@ -241,7 +247,7 @@ class FoldedTwice(EndState):
 
     def _by_which_hand(self, end_s: float) -> TableVerdict:
         """Return the verdict on a folded towel. The hand that made the second fold went furthest across."""
-        own_m, other_m = np.ptp(self._hands_x_m, axis=0).tolist()
+        own_m, other_m = (self._most_m - self._least_m).tolist()
         if other_m > self._CLEARLY_FURTHER * own_m:
             return by_other_hand()
         return done(end_s) if own_m > other_m else by_both_hands(end_s)

@@ -27,6 +27,7 @@ class HandsAtProps:
     def __init__(self, setting: Setting) -> None:
         self._setting = setting
         self._range_m = setting.range_m
+        self._starts_m = {arm: setting.start.grip_m(arm) for arm in Arm}  # or where it is first tracked
         # At each moment, the time so far of the tested hand and of the other.
         self._totals_s = [(setting.start.time_s, 0.0, 0.0)]
         self.moved_s: float | None = None  # when a prop first left its place
@@ -63,7 +64,9 @@ class HandsAtProps:
     def _is_at(self, patches: list[Patch], moment: Moment, arm: Arm) -> bool:
         """True if this hand has left its rest, and is at one of the patches."""
         grip_m = moment.grip_m(arm)
-        start_m = self._setting.start.grip_m(arm)
+        if math.isnan(self._starts_m[arm][0]):
+            self._starts_m[arm] = grip_m
+        start_m = self._starts_m[arm]
         if self._setting.has_depth:  # a hand behind the table is only in line with the props
             _, y_m, z_m = moment.mat.to_mat(grip_m)
             over_table = min(y_m, z_m) > -_HAND_ERROR_M or z_m > _RAISED_M

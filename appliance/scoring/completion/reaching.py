@@ -24,6 +24,7 @@ _BELOW_M = 0.06
 _ABOVE_M = 0.09
 _ON_SURFACE_S = 0.2
 _LANDED_WITHIN_M = 0.008
+_GONE_ON_M = 0.04
 _STILL_S = 0.5
 # How far the knuckles are past the edge. From the side, the hand lies along it; from the front, across it.
 _WELL_ON_M = {Seat.SIDE: 0.025, Seat.FRONT: 0.045}
@@ -76,7 +77,8 @@ class Landing(Rule):
         self._arrived = self._rested = False
         self._palms: list[tuple[float, Floats]] = []
         self._landed_s: float | None = None
-        self._landed_at = np.full(2, np.nan)
+        self._landed_at = self._grip_at = np.full(2, np.nan)
+        self._gone_on = Hold(_ON_SURFACE_S)
 
     def read(self, moment: Moment) -> TableVerdict:
         time_s = moment.time_s
@@ -90,6 +92,7 @@ class Landing(Rule):
         self._rested |= rests
         if moment.hand:
             self._time_landing(moment, moment.hand.rays[_PALM].mean(axis=0), on_surface)
+        self._forget_a_pause(moment)
         if not self._arrived:
             return not_done(f"the hand did not reach the {self._surface}")
         if self._forearm_s == math.inf:
@@ -123,6 +126,22 @@ class Landing(Rule):
             on_surface and well_on and self._ends_m[0] < x_m < self._ends_m[1] and above_m < _RESTING_M
         )
 
+    def _forget_a_pause(self, moment: Moment) -> None:
+        """Drop the landing's time if the fingers are lost, and the skeleton's hand has gone on from there."""
+        grip = rays_of(moment.grip_m(self.setting.arm))
+        if moment.hand:
+            self._grip_at = grip
+        gone_on = not self._rested and math.dist(grip, self._grip_at) * self.range_m > _GONE_ON_M
+        if self._gone_on.update(
+            moment.time_s, gone_on and not self._is_way_back(moment, self._grip_at, grip)
+        ):
+            self._landed_s, self._landed_at = None, np.full(2, np.nan)
+
+    def _is_way_back(self, moment: Moment, before: Floats, now: Floats) -> bool:
+        """True if the second ray meets the surface nearer to the person than the first."""
+        before_m, now_m = moment.mat.at_height(np.array([before, now]), self._height_m)[:, 1]
+        return bool(now_m < before_m)
+
     def _time_landing(self, moment: Moment, palm: Floats, on_surface: bool) -> None:
         """Keep the time at which the palm reached the last place where it lay still, on its way out."""
         time_s = moment.time_s
@@ -130,8 +149,7 @@ class Landing(Rule):
         slack = _LANDED_WITHIN_M / self.range_m
         if not on_surface or math.dist(palm, self._landed_at) < 3 * slack:
             return
-        now_m, landed_m = moment.mat.at_height(np.array([palm, self._landed_at]), self._height_m)[:, 1]
-        if now_m < landed_m and (self._rested or not self.setting.has_depth):
+        if (self._rested or not self.setting.has_depth) and self._is_way_back(moment, self._landed_at, palm):
             return
         since_s = time_s
         for earlier_s, earlier in reversed(self._palms):
@@ -181,34 +199,40 @@ class ThumbPastLine(Rule):
         grip_m = moment.grip_m(self.setting.arm)
         # A hand that is well above the table only looks to be past the line.
         raised = self.setting.has_depth and moment.mat.to_mat(grip_m)[2] > KNUCKLE_HEIGHT_M + _ABOVE_M
-        y_m = math.nan if raised else self._find_thumb_m(moment)
-        if math.isfinite(y_m):
-            self._thumb.update(time_s, y_m - FAR_LINE_M)
+        least_m, likely_m = (math.nan, math.nan) if raised else self._find_thumb_m(moment)
+        if math.isfinite(likely_m):
+            self._thumb.update(time_s, least_m - FAR_LINE_M)
             if moment.hand or self._behind_tips_m or moment.fingertips_m < FAR_LINE_M:
                 self._thumb_s = time_s
         elif not raised:
-            y_m = moment.mat.at_height(rays_of(grip_m), KNUCKLE_HEIGHT_M)[1] - self._THUMB_BEHIND_HAND_M
-        if math.isfinite(y_m):
-            self._either.update(time_s, y_m - FAR_LINE_M)
+            likely_m = moment.mat.at_height(rays_of(grip_m), KNUCKLE_HEIGHT_M)[1] - self._THUMB_BEHIND_HAND_M
+        if math.isfinite(likely_m):
+            self._either.update(time_s, likely_m - FAR_LINE_M)
         self._lost_sight |= time_s - self._thumb_s > self._UNSEEN_S
         if self._thumb.time_s is not None:
-            return done((self._either.time_s if self._lost_sight else None) or self._thumb.time_s)
+            passed_s = (self._either.time_s if self._lost_sight else None) or self._thumb.time_s
+            if self.setting.has_depth:
+                return done(passed_s)
+            return unsure(passed_s, "without depth, a raised hand looks to be past the line")
         short_m = -self._either.best
         if (self._SKELETON_DOUBT_M if self._lost_sight else LINE_DOUBT_M) < short_m < math.inf:
             return not_done(f"the thumb stopped about {100 * short_m:.0f} cm short of the line")
         if self._lost_sight or math.isinf(short_m):
             return unseen("the fingers could not be seen", self._either.time_s)
-        return unsure(None, "the thumb came too near the line to tell")
+        return unsure(self._either.time_s, "the thumb came too near the line to tell")
 
-    def _find_thumb_m(self, moment: Moment) -> float:
-        """Return the thumb's Y on the mat, or NaN if the picture does not show it."""
+    def _find_thumb_m(self, moment: Moment) -> tuple[float, float]:
+        """Return the least and the likeliest Y of the thumb on the mat; NaN if the picture does not show it.
+
+        A hand that was closed when the model last saw it may have opened since.
+        """
         if moment.hand is None:
-            own_m = statistics.median(self._behind_tips_m or [math.inf])
-            return moment.fingertips_m - min(own_m, self._THUMB_BEHIND_TIPS_M)
+            own_m = min(statistics.median(self._behind_tips_m or [math.inf]), self._THUMB_BEHIND_TIPS_M)
+            return moment.fingertips_m - self._THUMB_BEHIND_TIPS_M, moment.fingertips_m - own_m
         if moment.fingers_m is None:
             y_m = float(moment.mat.at_height(moment.hand.rays[Landmark.THUMB_TIP], THUMB_HEIGHT_M)[1])
         else:
             y_m = float(moment.mat.to_mat(moment.fingers_m[Landmark.THUMB_TIP])[1])
         if moment.fingertips_m >= y_m:
             self._behind_tips_m = [*self._behind_tips_m[-4:], moment.fingertips_m - y_m]
-        return y_m
+        return y_m, y_m

@@ -45,6 +45,7 @@ class Rule(ABC):
     """One task's end rule. It reads an attempt's moments in order, and has a verdict after each."""
 
     moves_props = True
+    times_hidden_props = False  # by the hand, so that props that were out of sight leave no doubt
 
     def __init__(self, setting: Setting) -> None:
         self.setting = setting
@@ -79,6 +80,7 @@ class Crossing:
     def __init__(self) -> None:
         self.time_s: float | None = None
         self.best = -math.inf
+        self.unread_s = 0.0  # between the readings on either side of it
         self._first_s: float | None = None
         self._last: tuple[float, float] | None = None
 
@@ -88,8 +90,9 @@ class Crossing:
         self.best = max(self.best, min(value, last))
         if value < 0:
             self._first_s = None
-        elif self._first_s is None:
+        elif self._first_s is None and self.time_s is None:
             self._first_s = time_s - (time_s - last_s) * value / (value - last)
+            self.unread_s = time_s - last_s
         elif self.time_s is None:
             self.time_s = self._first_s
 

@@ -1,6 +1,6 @@
 """What the table shows of an attempt."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 
@@ -26,7 +26,7 @@ class TableVerdict:
     """The table's account of an attempt so far."""
 
     seen: Seen
-    why: str = ""  # for a therapist, unless it was done
+    why: str = ""  # for a therapist; empty if it was done, and its end was in view
     end_s: float | None = None  # when the test's end rule was met, where the pictures time it
     hands: Hands = Hands.TESTED
     defers_to_skeleton: bool = False  # a skeleton that shows the task's end may be believed
@@ -46,6 +46,11 @@ def not_done(why: str) -> TableVerdict:
 
 def unseen(why: str, end_s: float | None = None) -> TableVerdict:
     return TableVerdict(Seen.UNSEEN, why, end_s, defers_to_skeleton=True)
+
+
+def untimed(verdict: TableVerdict) -> TableVerdict:
+    """Return a verdict whose end was out of sight, and is left to the skeleton to time."""
+    return replace(verdict, why="the task's end was hidden", end_s=None)
 
 
 def by_other_hand() -> TableVerdict:

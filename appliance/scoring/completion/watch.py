@@ -10,11 +10,12 @@ import numpy as np
 
 from appliance.motion.recording import Recording
 from appliance.motion.skeleton import Floats
-from appliance.motion.table import MatTrouble, TableSighting
+from appliance.motion.table import MatTrouble, TableSighting, rays_of
 from appliance.protocol.mat import props_of
 from appliance.protocol.tasks import Arm, Task
 from appliance.scoring.completion import carrying, handling, reaching
 from appliance.scoring.completion.hands import HandsAtProps
+from appliance.scoring.completion.hiding import HiddenSpells
 from appliance.scoring.completion.moment import Moment
 from appliance.scoring.completion.rule import Rule, Setting
 from appliance.scoring.completion.setup import Placing, find_props
@@ -25,6 +26,7 @@ from appliance.scoring.completion.verdict import (
     by_both_hands,
     by_other_hand,
     unseen,
+    untimed,
 )
 from appliance.scoring.score import Attempt
 
@@ -71,6 +73,7 @@ class TableWatch:
         self._latest = unseen(_TROUBLES[MatTrouble.NOT_FOUND])
         self._blind = ""  # why the rest of the attempt cannot be judged
         self._seen_s = go_s
+        self._hidden = HiddenSpells()
 
     @property
     def verdict(self) -> TableVerdict:
@@ -127,7 +130,12 @@ class TableWatch:
             self._hands = HandsAtProps(setting) if self._rule.moves_props else None
         if self._hands:
             self._hands.read(moment)
-        self._latest = self._rule.read(moment)
+        verdict = self._rule.read(moment)
+        if verdict.seen is Seen.UNSEEN:
+            self._hidden.add(moment.time_s, rays_of(moment.grip_m(self._arm)) * self._rule.range_m)
+        elif verdict.end_s and not self._rule.times_hidden_props and self._hidden.may_hide(verdict.end_s):
+            verdict = untimed(verdict)
+        self._latest = verdict
         self._seen_s = moment.time_s
 
 
