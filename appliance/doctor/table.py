@@ -28,6 +28,7 @@ PROP_WAIT_S = 45.0
 _STEADY_SHARE = 0.8
 _HAND_SHARE = 0.5
 _HOLD_S = 1.0
+_UNSEEN = TableSighting(None, MatTrouble.NOT_FOUND)
 _POLL_S = 0.02
 _NO_MAT = (
     "none is in view, so the kiosk asks whether each hand task was done. With one, it sees that and times "
@@ -138,10 +139,11 @@ def _wait_for(feed: Feed, props: Sequence[Prop], wanted: Placing) -> Placing | N
     """Wait until every prop is steadily placed as wanted. If not, return what was seen instead."""
     recent: deque[tuple[TableSighting, list[Placing]]] = deque(maxlen=round(30 * _HOLD_S))
     first_s = None
+    sighting = _UNSEEN
     while feed.health is Health.RUNNING:
         for frame in feed.poll():
             first_s = frame.time_s if first_s is None else first_s
-            sighting = frame.table or TableSighting(None, MatTrouble.NOT_FOUND)
+            sighting = frame.table or sighting  # a busy sensor looks at the table in every second frame
             recent.append((sighting, [found.placing for found in find_props(props, sighting)]))
             right = sum(bool(each.mat) and set(placings) == {wanted} for each, placings in recent)
             if right >= _STEADY_SHARE * round(30 * _HOLD_S):
@@ -156,7 +158,7 @@ def _wait_for(feed: Feed, props: Sequence[Prop], wanted: Placing) -> Placing | N
 
 
 def _sightings(run: FrameRun) -> list[TableSighting]:
-    return [frame.table or TableSighting(None, MatTrouble.NOT_FOUND) for frame in run.frames]
+    return [frame.table for frame in run.frames if frame.table] or [_UNSEEN]
 
 
 def _trouble(sightings: Sequence[TableSighting]) -> MatTrouble | None:

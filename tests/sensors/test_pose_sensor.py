@@ -30,11 +30,12 @@ class Backlog:
         pass
 
 
-def test_a_backlog_is_read_one_picture_ahead_and_comes_out_whole_and_in_order(models):
+def test_a_backlog_is_read_one_picture_ahead_and_every_second_table_is_skipped(models):
     source = Backlog(5)
     with closing(PoseSensor(source, SensorKind.KINECT2_POSE, models)) as sensor:
         first = sensor.read(0)
         assert len(source.waiting) == 3
         frames = [first, *iter(lambda: sensor.read(0), None)]
     assert [frame.time_s for frame in frames] == [at / 30 for at in range(5)]
-    assert all(frame.table.mat for frame in frames)
+    assert all(frame.table.mat for frame in frames[::2])
+    assert not any(frame.table for frame in frames[1::2])

@@ -43,10 +43,13 @@ class PoseSensor:
         """Return the next frame.
 
         The hand needs the body, and the two together may take longer than a frame. So if the next picture
-        is already waiting, its body is sought on one core while this picture's hand is on the other.
+        is already waiting, its body is sought on one core while this picture's hand is on the other,
+        and its table is not looked at. The end rules need only 15 pictures a second.
         """
-        begun = self._begun or self._begin(timeout_s)
-        self._begun = None
+        if self._begun:
+            (_, tracking), self._begun = self._begun, None
+            return tracking.result()
+        begun = self._begin(timeout_s)
         if begun is None:
             return None
         picture, tracking = begun

@@ -66,7 +66,8 @@ def render(folder):
 def score(model, frames):
     times_s = np.array([frame.time_s for frame in frames])
     recording = recording_of(times_s, [frame.bodies[0] for frame in frames], SensorKind.KINECT2_POSE)
-    table = TableTrack(times_s, tuple(frame.table for frame in frames))
+    looks = [frame for frame in frames if frame.table]
+    table = TableTrack(np.array([frame.time_s for frame in looks]), tuple(frame.table for frame in looks))
     return score_trial(model, replace(recording, table=table), TASK, Arm.RIGHT)
 
 
@@ -82,14 +83,14 @@ class Kiosk:
         self.watch = None
         self.scores = []
         self.steps_s = []
-        self.seen = []  # each skeleton's age, and whether the props and the hand were seen with it
+        self.ages_s = []  # of each skeleton
+        self.seen = []  # at each look at the table, whether the props and the hand were seen
 
     def step(self, events):
         self.steps_s.append(time.perf_counter())
         for frame in self.feed.poll():
             if frame.bodies:
-                table = frame.table
-                self.seen.append((time.perf_counter() - frame.time_s, bool(table.patches), bool(table.hand)))
+                self.ages_s.append(time.perf_counter() - frame.time_s)
                 self.view = replace(self.view, inset=LiveSkeleton(frame.bodies[0].positions_m))
                 self.follow(frame)
         return self.view
@@ -97,7 +98,9 @@ class Kiosk:
     def follow(self, frame):
         if not self.trial:
             self.watch = TableWatch(TASK, Arm.RIGHT, Furniture.box_height_m, frame.time_s, has_depth=True)
-        self.watch.update(frame.time_s, frame.bodies[0].positions_m, frame.table)
+        if frame.table:
+            self.seen.append((bool(frame.table.patches), bool(frame.table.hand)))
+            self.watch.update(frame.time_s, frame.bodies[0].positions_m, frame.table)
         self.trial.append(frame)
         if len(self.trial) == TRIAL_FRAMES:
             self.scores.append(self.worker.submit(score, self.model, self.trial))
@@ -126,9 +129,11 @@ def measure(window, feed, model, seconds):
         window.run(kiosk.step, lambda: time.perf_counter() > end_s)
         capture_s, screen_s = np.array([processor_s(os.getpid()), time.process_time()]) - before_s
     scores = [each.result() for each in kiosk.scores]
-    ages_s, with_props, with_hand = np.transpose(kiosk.seen)
+    ages_s = kiosk.ages_s
+    with_props, with_hand = np.transpose(kiosk.seen)
     return (
         f"  {len(ages_s) / seconds:.1f} skeletons a second, a median {1000 * np.median(ages_s):.0f} ms old; "
+        f"{len(with_props) / seconds:.1f} looks at the table a second, "
         f"{with_props.mean():.0%} with props, {with_hand.mean():.0%} with the hand; {len(scores)} scored\n"
         f"  the screen drew {len(kiosk.steps_s) / seconds:.0f} a second, "
         f"{np.mean(np.diff(kiosk.steps_s) <= 0.033):.1%} within 33 ms\n"
@@ -148,7 +153,7 @@ def main(seconds=30):
         with closing(window), open_feed(folder) as feed:
             wait_for_frames(feed)
             feed.send(Go(TASK, Arm.RIGHT))
-            until(lambda: any(frame.bodies and frame.table.hand for frame in feed.poll()))
+            until(lambda: any(frame.bodies and frame.table and frame.table.hand for frame in feed.poll()))
             print("without video:", measure(window, feed, model, seconds), sep="\n", flush=True)
             Filming(feed, folder).start("person")
             print("with video:", measure(window, feed, model, seconds), sep="\n")
