@@ -13,7 +13,7 @@ from appliance.motion.skeleton import Floats
 from appliance.motion.table import MatTrouble, TableSighting, rays_of
 from appliance.protocol.mat import props_of
 from appliance.protocol.tasks import Arm, Task
-from appliance.scoring.completion import carrying, handling, reaching
+from appliance.scoring.completion import carrying, handling, landing, lifting, sliding
 from appliance.scoring.completion.hands import HandsAtProps
 from appliance.scoring.completion.hiding import HiddenSpells
 from appliance.scoring.completion.moment import Moment
@@ -31,11 +31,11 @@ from appliance.scoring.completion.verdict import (
 from appliance.scoring.score import Attempt
 
 _RULES: dict[int, type[Rule]] = {
-    **dict.fromkeys((1, 2, 5, 6), reaching.Landing),
-    3: reaching.ThumbPastLine,
-    **dict.fromkeys((4, 7), carrying.WeightPastLine),
-    8: carrying.CanAtLips,
-    **dict.fromkeys((9, 10), carrying.OffTheTable),
+    **dict.fromkeys((1, 2, 5, 6), landing.Landing),
+    3: sliding.ThumbPastLine,
+    **dict.fromkeys((4, 7), sliding.WeightPastLine),
+    8: lifting.CanAtLips,
+    **dict.fromkeys((9, 10), lifting.OffTheTable),
     11: handling.Stacked,
     12: handling.CardsTurned,
     13: handling.KeyTurned,
