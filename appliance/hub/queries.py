@@ -3,11 +3,12 @@
 The rest of its SQL is in account_table.py, index.py, queue.py and schema.py.
 """
 
+from collections.abc import Collection
 from typing import Any
 
 from appliance.records.kinds import ModelDecision, Origin
 from appliance.records.storage.envelope import Record
-from appliance.records.store import Store
+from appliance.records.store import Store, placeholders
 
 # A condition on a table of the index. Its one parameter, the first, is `centres_to_json(centres)`.
 AT_CENTRES = "(?1 IS NULL OR centre IN (SELECT value FROM json_each(?1)))"
@@ -45,3 +46,15 @@ def pair_counts(store: Store, centres_json: str | None, origin: Origin) -> list[
     sql = f"""SELECT model, task, rating, estimate, count FROM hub_pair_counts
         WHERE {AT_CENTRES} AND origin = ?2 AND count ORDER BY task"""
     return store.query(sql, [centres_json, origin.value])
+
+
+def opened_since(store: Store, position: int, account: str, person: str, details: Collection[str]) -> bool:
+    """True if, after a position, the hub audited one of these details of a person under an account.
+
+    An event keeps the id that the person had then, so those of merged duplicates count too.
+    """
+    ids = store.same_person(person)
+    where = f"""kind = 'audit' AND position > ? AND +kiosk = ? AND json_extract(body, '$.actor') = ?
+        AND json_extract(body, '$.subject') IN ({placeholders(ids)})
+        AND json_extract(body, '$.detail') IN ({placeholders(details)})"""
+    return bool(store.select(where, [position, store.kiosk, account, *ids, *details], "position LIMIT 1"))

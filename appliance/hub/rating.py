@@ -1,7 +1,7 @@
 """Storing a therapist's rating of a task, or a later comment on it."""
 
 from appliance.errors import UserError
-from appliance.hub import journal
+from appliance.hub import blinding, journal, queries
 from appliance.protocol.tasks import Arm
 from appliance.records import visits
 from appliance.records.kinds import Rating
@@ -26,7 +26,8 @@ def rate(
 ) -> None:
     """Store a therapist's rating of a task.
 
-    Their first rating of it is blind. A later one confirms or corrects the task's FAS.
+    Their first rating of it is blind, unless they have read a colleague's. Any other confirms or corrects
+    the task's FAS.
 
     `seen` is how many ratings and comments the task had when the therapist's page was made.
     """
@@ -35,8 +36,10 @@ def rate(
         if _is_duplicate(task, fas, note, rater, seen):
             return
         ratings = task.ratings
-        blind = ratings.latest_by(rater) is None
-        if not blind and ratings.settled and fas == task.fas:
+        first = ratings.latest_by(rater) is None
+        person = queries.person_of_record(store, visit) or ""
+        blind = first and not blinding.has_read_colleagues(store, person, visit, ratings, rater)
+        if not first and ratings.settled and fas == task.fas:
             if note:
                 _save(store, visit, Rating(number, arm, fas, rater, False, note, comment_only=True))
             return

@@ -6,7 +6,7 @@ Pages are made from the classes here, which hold no estimate until that therapis
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from appliance.hub import wording
+from appliance.hub import blinding, wording
 from appliance.hub.replay import Replay, make_replay
 from appliance.hub.report import change_sentence
 from appliance.protocol.summary import Status
@@ -94,6 +94,7 @@ class TaskReview:
     stopped_at_two: bool  # a third trial was not needed
     ratings: Ratings
     estimate: TaskEstimate | None
+    read_colleagues: bool  # in the summary or report, so that a first rating would not be blind
 
 
 @dataclass(frozen=True)
@@ -167,7 +168,10 @@ def review_task(
         and task.trials[-1].trial.number == 2
         and went_on
     )
-    return TaskReview(tab, trials, task.self_reported, task.too_hard, stopped_at_two, task.ratings, estimate)
+    read = not tab.own and blinding.has_read_colleagues(store, visit.person, visit.id, task.ratings, rater)
+    return TaskReview(
+        tab, trials, task.self_reported, task.too_hard, stopped_at_two, task.ratings, estimate, read
+    )
 
 
 def summarise(history: History, visit: VisitResult, rater: str) -> list[ArmSummary]:

@@ -1,8 +1,8 @@
 """Works out which of the therapists' ratings of one task decides its result.
 
-Each therapist's first rating is blind. Blind ratings that differ are disputed, and the first of them is
-shown, until somebody who has seen them all confirms one. A rating that is not blind is such a confirmation,
-or a correction.
+Each therapist's first rating is blind, unless they have read a colleague's. Blind ratings that differ are
+disputed, and the first of them is shown, until somebody who has seen them all confirms one. A rating that is
+not blind is such a confirmation, or a correction.
 """
 
 from collections.abc import Sequence

@@ -69,6 +69,24 @@ def test_a_colleagues_rating_is_not_on_a_tasks_page_until_ones_own_is_given(stor
     assert "leans heavily" in second.page(page)
 
 
+@pytest.mark.parametrize("fas", [2, 4])
+@pytest.mark.parametrize("read", ["/visits/{visit}", "/people/{person}", "/people/{person}/report.pdf"])
+def test_a_rating_is_blind_only_if_no_colleagues_was_there_to_read(store, client, person, visit, read, fas):
+    second = client("second")
+    rate(store, visit, 3, 2)
+    assert second.get(read.format(visit=visit, person=person.id)).status_code == 200
+    rate(store, visit, 5, 2)
+    assert "is not blind" in second.page(f"/visits/{visit}/left/3")
+    assert "is not blind" not in second.page(f"/visits/{visit}/left/5")
+    for task in (3, 5):
+        second.submit(f"/visits/{visit}/left/{task}", fas=fas, seen=1)
+
+    own = task_three(store, visit).ratings.current
+    assert (own.rater, own.fas, own.blind) == ("second", fas, False)
+    index.catch_up(store)
+    assert agreements(store, None, Origin.LIVE).between_therapists.ratings == 1
+
+
 def test_a_change_made_without_seeing_a_colleagues_rating_is_not_saved(store, client, visit):
     first = client("therapist")
     page = f"/visits/{visit}/left/3"

@@ -7,7 +7,7 @@ from urllib.parse import quote
 from fastapi import Form, HTTPException, Response
 from fastapi.responses import RedirectResponse
 
-from appliance.hub import queue, signing
+from appliance.hub import blinding, queue, signing
 from appliance.hub.accounts import Role
 from appliance.hub.centres import may_see_person
 from appliance.hub.pages.review import PageNumber, clean_form_text
@@ -96,7 +96,7 @@ def send_report(user: SignedIn, id: str, signed: str = "", whole: bool = False) 
         content = render_report(report, date.today(), latest)
     else:
         content = render_report(report, date.today(), earlier=latest)
-    user.log(Event.PRINTED, person.id, "report")
+    user.log(Event.PRINTED, person.id, blinding.REPORT_PDF)
     name = f"wmft-report-{quote(person.code)}-{date.today()}.pdf"
     return Response(content, media_type="application/pdf", headers=attachment(name))
 
@@ -109,7 +109,7 @@ def _people_with_code(user: User, code: str) -> list[Profile]:
 
 def _person_page(user: User, id: str, *, whole: bool = False, draft: str = "", problem: str = "") -> Response:
     history, person = _load(user, id)
-    user.log(Event.VIEWED, person.id, "person")
+    user.log(Event.VIEWED, person.id, blinding.REPORT_PAGE)
     report = make_report(history, person)
     return user.show(
         "person.html",

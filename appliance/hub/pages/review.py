@@ -6,7 +6,7 @@ from fastapi import Form, HTTPException, Query, Response
 from fastapi.responses import FileResponse, RedirectResponse
 
 from appliance.errors import UserError
-from appliance.hub import queue, rating, review
+from appliance.hub import blinding, queue, rating, review
 from appliance.hub.accounts import Role
 from appliance.hub.site import PAGE_ROWS, SignedIn, User, guarded_router, index_is_current
 from appliance.hub.templating import sentence
@@ -84,6 +84,8 @@ def show_visit(user: SignedIn, id: str) -> Response:
     """Show a visit's summary, arm by arm."""
     history, visit = _open(user, id)
     arms = review.summarise(history, visit, user.name)
+    if any(row.tab.by_colleague and not row.tab.own for arm in arms for row in arm.rows):
+        user.log(Event.VIEWED, visit.person, blinding.summary_detail(id))
     return user.show("visit.html", arms=arms, **_heading(user, history, visit))
 
 
