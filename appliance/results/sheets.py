@@ -3,7 +3,7 @@
 import math
 import re
 from dataclasses import dataclass, field, replace
-from datetime import datetime
+from datetime import date
 from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
@@ -16,6 +16,7 @@ from appliance.results import own_export
 from appliance.results.change import Change, judge_change
 from appliance.results.task import LOWEST_DONE_FAS, Gap
 from appliance.results.times import LIMIT, NOT_TRIED, UNTIMED, Time, time_of
+from appliance.results.visit_dates import read_dates
 from appliance.tables import Table, normalise, read_table
 
 _VISIT = (*VISIT, "visit_date", "date")
@@ -104,6 +105,7 @@ def read_changes(path: Path) -> tuple[list[SheetChange], Notes]:
     """
     table = read_table(path, [PERSON, _VISIT, _TASK, _TIME])
     rows, faults = _rows(table)
+    dates = read_dates(row.visit for row in rows)
     spellings: dict[str, str] = {}
     sheets: dict[tuple[str, str], dict[_Order, _Sheet]] = {}
     unordered: dict[tuple[str, str], int] = {}  # the line of a visit that may be the latest
@@ -112,7 +114,7 @@ def read_changes(path: Path) -> tuple[list[SheetChange], Notes]:
             number, time, fas = _result(row)
             whose = spellings.setdefault(fold_case(row.person), row.person), row.arm
             own = sheets.setdefault(whose, {})
-            sheet = _sheet_of(own, row)
+            sheet = _sheet_of(own, row, dates)
             faults |= sheet.add(row.line, number, time, fas)
             if row.timed_by:
                 sheet.end_rules[number] = row.timed_by
@@ -184,9 +186,9 @@ def _arms(table: Table) -> list[str]:
     return [_ARMS.get(name, name) for name in names]
 
 
-def _sheet_of(sheets: dict[_Order, _Sheet], row: _Row) -> _Sheet:
+def _sheet_of(sheets: dict[_Order, _Sheet], row: _Row, dates: dict[str, date]) -> _Sheet:
     """Return the sheet of a row's visit, adding it to `sheets` if it is new."""
-    kind, place = _visit_order(row.visit)
+    kind, place = _visit_order(row.visit, dates)
     order = kind, place, row.visit_id
     if order not in sheets:
         other_order, other = next(iter(sheets.items()), (order, None))
@@ -200,19 +202,18 @@ def _sheet_of(sheets: dict[_Order, _Sheet], row: _Row) -> _Sheet:
     return sheets[order]
 
 
-def _visit_order(visit: str) -> tuple[str, float]:
+def _visit_order(visit: str, dates: dict[str, date]) -> tuple[str, float]:
     """Return the key that sorts a visit, which may be named by a word, a number or a date."""
     if normalise(visit) in _VISIT_WORDS:
         return "word", _VISIT_WORDS[normalise(visit)]
     numbered = _NUMBERED_VISIT.fullmatch(visit)
     if numbered:
         return f"number after {numbered[1].casefold()}", float(numbered[2].replace(",", "."))
-    try:
-        return "date", datetime.fromisoformat(visit.replace("/", "-")).toordinal()
-    except ValueError:
-        raise _Unordered(
-            f"visit is {visit[:40]!r}, whose order is unclear; write a number, or a date as 2026-01-31"
-        ) from None
+    if visit in dates:
+        return "date", dates[visit].toordinal()
+    raise _Unordered(
+        f"visit is {visit[:40]!r}, whose order is unclear; write a number, or a date as 2026-01-31"
+    )
 
 
 def _task_number(task: str) -> int:

@@ -163,3 +163,19 @@ def test_a_table_as_a_spreadsheet_saves_it_gives_the_same_result(change):
     clean = change([HEADER, *rows], "--json")
     assert found(clean, "verdict", "lost") == [("better", [15])]
     assert change([*title, *saved, ";;;;", ""], "--json", ending="\r\n") == clean
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later", "verdict"),
+    [
+        ("13/01/2026", "02/03/2026", "better"),
+        ("1/13/2026", "3/2/2026", "better"),
+        ("13.01.2026", "02.03.2026", "better"),
+        ("13-Jan-26", "2 March 2026", "better"),
+        ("13/01/2026", "03/20/2026", "unclear"),
+        ("12/01/2026", "02/03/2026", "unclear"),
+    ],
+)
+def test_a_spreadsheets_dates_are_read_where_their_order_is_clear(change, earlier, later, verdict):
+    rows = [*sheet("a", later, 0.5), *sheet("a", earlier, 1), *sheet("b", 1, 1), *sheet("b", 2, 0.5)]
+    assert found(change([HEADER, *rows], "--json"), "person", "verdict") == [("a", verdict), ("b", "better")]
