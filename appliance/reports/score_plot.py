@@ -30,6 +30,7 @@ _LIMBS = (
     [Part.HAND, Part.WRIST, Part.ELBOW, Part.SHOULDER, Part.CHEST, Part.OTHER_SHOULDER],
     [Part.SPINE, Part.CHEST, Part.HEAD],
 )
+_HEAD_ROOM_CM = 5  # so that the edge never cuts the head's circle
 _MOST_TRIALS_IN_WORDS = 6
 _MOST_TRIALS_LABELLED = 12
 _LINE_LETTERS = 150
@@ -89,7 +90,8 @@ def _result(score: Score) -> str:
         parts.append(f"{'about ' if score.time_approximate else ''}{score.movement_time_s:.2f} s")
     if score.fas is not None:
         parts.append(f"FAS {score.fas} (estimated)")
-    return f"{', '.join(parts)}: {'. '.join(score.reasons)}" if score.reasons else ", ".join(parts)
+    reasons = [reason[:1].upper() + reason[1:] for reason in score.reasons]
+    return ". ".join([", ".join(parts), *reasons]) + "."
 
 
 def _timed_spans(scores: Sequence[Score]) -> list[tuple[int, float, float]]:
@@ -119,6 +121,7 @@ def _draw_paths(views: list[Axes], track: Track, scores: Sequence[Score]) -> Non
                 axes.plot(*flat[frame, limb].T, "o-", color=colour, ms=3, lw=1, label=label)
                 label = ""
             axes.plot(*flat[frame, Part.HEAD], "o", color=colour, ms=14, mfc="white")
+            axes.update_datalim([flat[frame, Part.HEAD] + side * _HEAD_ROOM_CM for side in (-1, 1)])
         for part, (label, colour) in _PATHS.items():
             axes.plot(*flat[:, part].T, color=colour, lw=0.8, alpha=0.45 if spans else 1)
             axes.plot(*np.where(timed[:, None], flat[:, part], np.nan).T, color=colour, lw=2.5, label=label)

@@ -133,6 +133,6 @@ def _describe(name: str, trial: "Trial") -> str:
     if score.fas is not None:
         parts.append(f"FAS {score.fas} (estimated, confidence {score.confidence:.0%})")
     if trial.z.z_task is not None:
-        parts.append(f"Z-Task {trial.z.z_task:+.1f} ({trial.z.reference_label})")
+        parts.append(f"Z-Task {trial.z.z_task:+z.1f} ({trial.z.reference_label})")
     notes = [*score.reasons, *(f"for review: {doubt}" for doubt in score.review)]
     return "\n    ".join([f"{name}: task {score.task}, {score.arm} arm: {', '.join(parts)}", *notes])
