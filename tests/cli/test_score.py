@@ -144,3 +144,10 @@ def test_a_plot_never_replaces_a_recording(wmft, tmp_path):
     path = save(reach(), tmp_path / "a.csv")
     ran = wmft("score", path, *T5, "--plot", path)
     assert ran.status == 2 and "ends in .png" in ran.err and path.read_text() == format_csv(reach())
+
+
+def test_two_logs_pasted_together_are_refused_with_the_cause(wmft, tmp_path):
+    path = save(reach(), tmp_path / "a.csv")
+    path.write_text(path.read_text() * 2)
+    ran = wmft("score", path, *T5)
+    assert ran.status == 2 and "the header comes again" in ran.err

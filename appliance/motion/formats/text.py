@@ -161,6 +161,10 @@ class Columns:
 
     def _whole_row(self, cells: list[str], line: str, line_number: int) -> list[str]:
         width = len(self.names)
+        if without_trailing_blanks(cells) == without_trailing_blanks(list(self.names)):
+            raise UserError(
+                f"line {line_number}: the header comes again; save each recording as its own file"
+            )
         if len(cells) < width and not (self.may_be_short and line.endswith("\n")):
             raise UserError(f"line {line_number}: cut off: {len(cells)} of {width} values")
         if any(cells[width:]):
