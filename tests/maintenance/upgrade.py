@@ -178,7 +178,7 @@ def kiosk_first(site):
     with site.at("hub") as pc:
         site.syncs(pc, "hub")
         site.updates(pc, "hub")
-        assert "speech" in (seen := browse(pc, "/queue")).lower(), seen
+        assert "Sign of stroke" in (seen := browse(pc, "/queue")), seen
         assert "too hard" in (seen := browse(pc, f"/visits/{visit}")).lower(), seen
     print("With the kiosk first, the old hub takes its newer records, and shows them once it is updated.")
 
