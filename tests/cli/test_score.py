@@ -151,3 +151,10 @@ def test_two_logs_pasted_together_are_refused_with_the_cause(wmft, tmp_path):
     path.write_text(path.read_text() * 2)
     ran = wmft("score", path, *T5)
     assert ran.status == 2 and "the header comes again" in ran.err
+
+
+def test_vicons_devices_section_is_named_as_the_cause(wmft, tmp_path):
+    path = tmp_path / "a.csv"
+    path.write_text("Devices,,,,\n1000\nFrame,Sub Frame,Fx,Fy,Fz\n,,N,N,N\n1,0,1,2,3\n1,1,1,2,3\n")
+    ran = wmft("score", path, *T5)
+    assert ran.status == 2 and "export only the Trajectories" in ran.err

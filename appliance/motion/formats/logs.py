@@ -48,6 +48,8 @@ class _Labels:
 
 def read_log(text: TextFile, markers_file: Path | None) -> Capture:
     """Read a table of joints, with a header or in a layout that is known without one."""
+    if text.head and text.head[0].strip(f"{SEPARATORS}\n") == "Devices":
+        raise UserError("begins with Vicon's Devices section; export only the Trajectories, or a C3D file")
     text = with_vectors_spread(text)
     columns = _find_header(text)
     if columns:
