@@ -74,6 +74,21 @@ def test_a_pencil_that_is_nudged_and_then_hidden_is_never_timed_in_the_future():
     assert attempt.verdict.end_s <= touch_s + 7
 
 
+def test_a_pencil_that_is_hidden_as_it_rises_is_not_timed_by_the_hand_that_comes_down():
+    attempt = on_table(9)
+    times_s = attempt.recording.times_s
+    joints_m = attempt.recording.positions_m.copy()
+    joints_m[times_s > attempt.end_s + 1.5] = joints_m[0]
+
+    def hidden(time_s, seen):
+        rises = nudged(seen, 0.04 * (time_s > attempt.end_s - 0.1))
+        return replace(rises, patches=rises.patches if time_s < attempt.end_s else (), hand=None)
+
+    verdict = with_joints(attempt, joints_m).seen(hidden).verdict
+    assert verdict.seen is Seen.UNSEEN
+    assert verdict.end_s == pytest.approx(attempt.end_s, abs=0.25)
+
+
 def test_a_head_that_comes_late_to_the_can_stops_the_clock_then():
     quick = on_table(8)
     attempt = stalled(quick, quick.end_s + 0.1, 3)

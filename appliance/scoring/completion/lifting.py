@@ -133,6 +133,7 @@ class OffTheTable(Lifted):
         self._held_low = Hold(2 * self._HELD_S)
         self._was_held_low = False
         self._seen_away = False  # from where it lay, when last in view
+        self._carried_off = False  # the hand has been high since then
         self._last_height_m = 0.0
         self._low_s = setting.start.time_s  # when it was last at about the table's level
 
@@ -158,6 +159,7 @@ class OffTheTable(Lifted):
 
     def _is_up(self, moment: Moment, patch: Patch | None) -> bool:
         if patch:
+            self._carried_off = False
             self._last_height_m = self._follow(moment, patch)
             away_m = overhang(patch, [self._lying]) * self.range_m
             away = away_m > self._HIGH_M / 2
@@ -175,7 +177,8 @@ class OffTheTable(Lifted):
         pinch_m = moment.pinch_m
         _, y_m, z_m = moment.mat.to_mat(moment.grip_m(self.setting.arm) if pinch_m is None else pinch_m)
         rose = self._was_airborne and self._last_height_m > self._LOW_M
-        self._note_low(moment.time_s, not rose and z_m < self._LOW_M)
+        self._carried_off |= self._seen_away and z_m > self._HIGH_M
+        self._note_low(moment.time_s, not (rose or self._carried_off) and z_m < self._LOW_M)
         if pinch_m is not None and not rose:
             self._note_height(moment, y_m, z_m)
         return rose and z_m > self._HIGH_M
