@@ -127,6 +127,15 @@ def test_a_second_trip_counts_unless_it_only_put_things_back(room, task, put_bac
         assert load_recording(room.store, result.id).duration_s > first_s + 4
 
 
+@pytest.mark.parametrize(("answer", "status"), [(buttons.YES, Status.NOT_TRACKED), (buttons.NO, Status.DONE)])
+def test_cards_that_were_turned_back_in_the_same_trip_get_no_time(room, answer, status):
+    asked_about(room, 12)
+    room.press(buttons.YES)
+    assert room.view.name == "put_back"
+    room.press(answer)
+    assert room.statuses == [(12, status)]
+
+
 def test_moving_the_can_back_before_the_answer_is_no_part_of_the_attempt(room):
     room.until("instruction", task=4)
     room.wait_for("completed")

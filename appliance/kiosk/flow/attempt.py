@@ -19,7 +19,7 @@ from appliance.kiosk.watch.attempt import AttemptState, AttemptWatch
 from appliance.kiosk.watch.goal import Goal, Shortfall
 from appliance.kiosk.watch.start import LastReach, RestingPose
 from appliance.kiosk.watch.table import LiveTable
-from appliance.protocol.tasks import TIME_LIMIT_S, Arm
+from appliance.protocol.tasks import TIME_LIMIT_S, Arm, Shape
 from appliance.records.kinds import Completion
 from appliance.scoring.completion.verdict import Hands, Seen
 from appliance.scoring.completion.watch import START_OF_FILE_S, TableWatch
@@ -212,12 +212,21 @@ class Attempting(PatientStage):
                 return self._refuse(cuts[-1], how, Shortfall.SHORT)
         first = cuts[0]
         last = cuts[-1]
-        if first is last or not moves_props(self._step):
+        if not moves_props(self._step) or (first is last and not self._may_hold_tidying):
             return self._done(last, how)
         view = spoken_view("put_back", TaskStill(self._step.task, self._step.arm), prompts.PUT_BACK_ALREADY)
-        return self._ask(
-            last, view, yes=partial(self._done, first, Completion.ASKED), no=partial(self._done, last, how)
-        )
+        tidied: NextStage = partial(self._done, first, Completion.ASKED)
+        if first is last:
+            why = "the props were put back before the task's end could be timed"
+            tidied = partial(
+                self._transitions.save, replace(last, completion=how, unscored=why), prompts.THEN_BACK
+            )
+        return self._ask(last, view, yes=tidied, no=partial(self._done, last, how))
+
+    @property
+    def _may_hold_tidying(self) -> bool:
+        """True in finger work that the table did not see, where putting things back looks like more work."""
+        return self._step.task.shape is Shape.HANDLE and self._table.watch.verdict.seen is Seen.UNSEEN
 
     def _refuse(self, recorded: RecordedAttempt, how: Completion, shortfall: Shortfall) -> Stage:
         """Save the trial without a score, since either the person or the sensor is wrong."""
