@@ -15,7 +15,7 @@ from appliance.motion.posture import arm_distance
 from appliance.motion.recording import Recording
 from appliance.motion.series import blur, median, unit
 from appliance.motion.skeleton import ARMS, Joint, Tracking
-from appliance.protocol.tasks import Direction, Target, Task
+from appliance.protocol.tasks import Direction, Task
 
 _HEAD_ON_DEG = 40.0  # between the reach and the line of sight, seen from above
 _STRAYED_M = 0.08  # a resting arm's guessed place wanders by up to 5 cm
@@ -28,8 +28,9 @@ def why_untimed(whole: Analysis, end_s: float, *, may_be_trimmed: bool) -> str |
     `whole` is the recording that holds the movement. It `may_be_trimmed` of what looked like the way back.
     """
     recording = whole.recording
-    is_landing = whole.task.target in (Target.TABLE, Target.BOX)
-    if recording.sensor.has_depth or not (is_landing and whole.track and _is_head_on(recording, whole.task)):
+    if recording.sensor.has_depth or not (
+        whole.task.lands and whole.track and _is_head_on(recording, whole.task)
+    ):
         return None
     times_s = whole.track.times_s
     after_m = blur(whole.track.places_m, 2)[times_s >= min(end_s, times_s[-1])]

@@ -117,6 +117,12 @@ class Patch:
         return cls(colour, outline_of(rays), rays_of(middle_m), area, float(middle_m[2]))
 
     @property
+    def place_m(self) -> Floats:
+        """Its centre in camera space; NaN without a depth."""
+        place_m: Floats = np.append(self.centre, 1.0) * self.depth_m
+        return place_m
+
+    @property
     def extents(self) -> Floats:
         """How far the patch reaches in each of the eight `DIRECTIONS`. Hiding a part can only lessen them."""
         extents: Floats = (self.outline * DIRECTIONS).sum(axis=1)

@@ -135,6 +135,11 @@ class Task:
     may_stay_in_place: bool = False
 
     @property
+    def lands(self) -> bool:
+        """True if the hand comes to rest on the table or on the box."""
+        return self.target in (Target.TABLE, Target.BOX)
+
+    @property
     def slides(self) -> bool:
         """True if the hand slides along the table to a line as the elbow turns."""
         return bool(self.end.elbow_deg)

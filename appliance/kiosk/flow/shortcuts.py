@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from appliance.protocol.summary import Status, TrialOutcome
-from appliance.protocol.tasks import Direction, Seat, Target, Task
+from appliance.protocol.tasks import Direction, Seat, Task
 from appliance.records.kinds import Plan, Skip
 
 # Of their mean time; ours. A third trial could move the median by no more, and could not move the FAS.
@@ -24,7 +24,7 @@ def why_left_out(task: Task, plan: Plan) -> Skip | None:
 
 def lands_head_on(task: Task) -> bool:
     """True if the hand comes straight at the camera and lands. See `motion.head_on` for why that matters."""
-    return task.target in (Target.TABLE, Target.BOX) and task.end.direction is not Direction.OUT
+    return task.lands and task.end.direction is not Direction.OUT
 
 
 def agree(outcomes: Sequence[TrialOutcome]) -> bool:

@@ -130,9 +130,8 @@ class BasketSetDown(OneProp):
         since_s = self._rest.since_s()
         held_s = min(self._HELD_SHARE * (since_s - self.setting.start.time_s), self._LONGEST_HELD_S)
         let_go = gap(rays_of(moment.grip_m(self.setting.arm)), patch) * self.range_m > self._LET_GO_M
-        return (
-            done(since_s) if moment.time_s - since_s >= max(self._STANDS_S, 0 if let_go else held_s) else None
-        )
+        needed_s = self._STANDS_S if let_go else max(self._STANDS_S, held_s)
+        return done(since_s) if moment.time_s - since_s >= needed_s else None
 
     def _short(self) -> TableVerdict:
         if self._furthest_m < self._NOT_OUT_M:

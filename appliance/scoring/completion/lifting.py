@@ -58,7 +58,7 @@ class Lifted(OneProp):
         """True if depth puts a patch at the tested hand, and well in front of the chest."""
         fingers_m = moment.fingers_m
         hand_m = moment.grip_m(self.setting.arm) if fingers_m is None else fingers_m[Landmark.MIDDLE_KNUCKLE]
-        place_m = np.append(patch.centre, 1.0) * patch.depth_m
+        place_m = patch.place_m
         ahead_m = (moment.mat.to_mat(place_m) - moment.mat.to_mat(moment.joints_m[Joint.SpineShoulder]))[1]
         return math.dist(place_m, hand_m) < IN_HAND_M and bool(ahead_m > self._CHEST_M)
 

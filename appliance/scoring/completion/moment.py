@@ -58,7 +58,7 @@ class Moment:
 
     def is_sleeve(self, patch: Patch) -> bool:
         """True if depth puts a patch around a forearm, short of the wrist, and not on the table under it."""
-        place_m = np.append(patch.centre, 1.0) * patch.depth_m
+        place_m = patch.place_m
         if not self.mat.to_mat(place_m)[2] > _LYING_M:
             return False
         elbows_m, wrists_m, hands_m = self.joints_m[_FOREARMS]

@@ -32,7 +32,7 @@ class PoseSensor:
         self._tracker = PoseTracker(folder, table_height_m)
         self._table = TableObserver(folder, ruler_checked=ruler_checked)
         self._pose_thread = ThreadPoolExecutor(1, "pose")  # LiteRT releases the GIL for the table's work
-        self._begun: tuple[Picture, Future[Frame]] | None = None
+        self._ahead: Future[Frame] | None = None  # the body of a picture that was already waiting
         self._video = VideoWriter()
         self._last_sample: NDArray[np.uint8] = np.empty(0, np.uint8)
 
@@ -46,8 +46,8 @@ class PoseSensor:
         is already waiting, its body is sought on one core while this picture's hand is on the other,
         and its table is not looked at. The end rules need only 15 pictures a second.
         """
-        if self._begun:
-            (_, tracking), self._begun = self._begun, None
+        if self._ahead:
+            tracking, self._ahead = self._ahead, None
             return tracking.result()
         begun = self._begin(timeout_s)
         if begun is None:
@@ -55,7 +55,7 @@ class PoseSensor:
         picture, tracking = begun
 
         def await_bodies() -> tuple[Body, ...]:
-            self._begun = self._begin(0)
+            _, self._ahead = self._begin(0) or (None, None)
             return tracking.result().bodies
 
         table = self._table.observe_meanwhile(picture, await_bodies)
@@ -67,9 +67,9 @@ class PoseSensor:
         self._video.receive(message)
 
     def close(self) -> None:
-        if self._begun:
-            wait([self._begun[1]])  # it reads the source's depth
-        self._begun = None
+        if self._ahead:
+            wait([self._ahead])  # it reads the source's depth
+        self._ahead = None
         self._video.close()
         self._source.close()
 

@@ -15,6 +15,7 @@ from appliance.motion.table import MatPose, Patch, rays_of
 from appliance.protocol.mat import MAT_DEPTH_M, Prop
 from appliance.sensors.interface import Body
 from appliance.sensors.pictures import Picture
+from appliance.sensors.table.colours import paper_colour
 
 Mask = NDArray[np.uint8]
 
@@ -69,8 +70,7 @@ def _unlike_paper(picture: Picture, mat: MatPose) -> Mask:
     seen = colours[np.isfinite(colours[..., 0])]
     if not len(seen):
         return np.zeros(_X_M.shape, np.uint8)
-    weakest = seen.min(axis=1)
-    colours /= np.maximum(np.median(seen[weakest >= np.percentile(weakest, 80)], axis=0), 1)
+    colours /= paper_colour(seen, percentile=80)
     strongest = colours.max(axis=-1)
     coloured = colours.min(axis=-1) < (1 - _LEAST_SATURATION) * strongest
     raised = mat.at_depth(rays, picture.depth_m_at(pixels))[..., 2] > _LEAST_HEIGHT_M

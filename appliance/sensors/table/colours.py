@@ -8,6 +8,7 @@ import itertools
 import cv2
 import numpy as np
 
+from appliance.motion.skeleton import Floats
 from appliance.motion.table import MatPose
 from appliance.protocol.mat import MAT_DEPTH_M, MAT_WIDTH_M, Colour
 from appliance.sensors.pictures import Picture
@@ -23,6 +24,16 @@ _GRAIN_STEP_PX = 8  # JPEG gives nearer pixels the same colour
 _LEAST_VALUE_IN_GRAIN = 7.0  # in a dim room, grain gives black ink every colour
 
 
+def paper_colour(samples: Floats, percentile: float = 85) -> Floats:
+    """Return the paper's colour among samples (n, 3) of the mat, at least 1 in each channel.
+
+    Print, skin and props are all darker than paper in their darkest channel.
+    """
+    darkest = samples.min(axis=1)
+    paper: Floats = np.median(samples[darkest >= np.percentile(darkest, percentile)], axis=0)
+    return np.maximum(paper, 1)
+
+
 class Palette:
     """One picture's white balance, and the darkest colour that stands out from its grain."""
 
@@ -31,11 +42,7 @@ class Palette:
         columns, rows = picture.pixels_of(mat.rays_to(_PAPER_GRID_M)).astype(int).T
         pairs = np.clip([columns, columns + _GRAIN_STEP_PX], 0, width - 1)
         samples, beside = picture.pixels[rows.clip(0, height - 1), pairs, :3].astype(np.float64)
-        # Print, skin and props are all darker than paper in their darkest channel.
-        darkest = samples.min(axis=1)
-        gains = _PAPER_LEVEL / np.maximum(
-            np.median(samples[darkest >= np.percentile(darkest, 85)], axis=0), 1
-        )
+        gains = _PAPER_LEVEL / paper_colour(samples)
         self._to_rgb = np.diag(gains) if picture.layout == "rgba" else np.diag(gains)[::-1].copy()
         grain = np.median(np.ptp((samples - beside) * gains, axis=1))
         self._least_value = _LEAST_VALUE_IN_GRAIN * float(grain)

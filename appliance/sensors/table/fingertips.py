@@ -12,6 +12,7 @@ from appliance.motion.skeleton import Floats
 from appliance.motion.table import MatPose, rays_of
 from appliance.protocol.mat import MAT_DEPTH_M, MAT_WIDTH_M
 from appliance.sensors.pictures import Picture
+from appliance.sensors.table.colours import paper_colour
 
 _HAND_HEIGHT_M = 0.04
 _TIP_HEIGHT_M = 0.012
@@ -42,9 +43,7 @@ def find_fingertips_m(picture: Picture, mat: MatPose, hand_m: Floats) -> float:
     colours = np.nan_to_num(picture.rgb_at(picture.pixels_of(rays)))
     if on_mat.sum() < 4 * _HAND_CELLS:
         return math.nan
-    weakest = colours[on_mat].min(axis=1)
-    paper = np.median(colours[on_mat][weakest >= np.percentile(weakest, 85)], axis=0)
-    red, _, blue = cv2.split(cv2.blur(colours / np.maximum(paper, 1), (3, 3)))
+    red, _, blue = cv2.split(cv2.blur(colours / paper_colour(colours[on_mat]), (3, 3)))
     skin = (on_mat & (red > _LEAST_RED) & (blue < (1 - _LEAST_WARMTH) * red)).view(np.uint8)
     _, _, stats, _ = cv2.connectedComponentsWithStats(cv2.morphologyEx(skin, cv2.MORPH_OPEN, _TIP_WIDTH))
     _, top, _, height, count = max(stats[1:].tolist(), key=lambda each: each[-1], default=[0] * 5)
